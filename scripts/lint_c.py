@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from char2 import paths
 from char2.build import library
-from char2.build.builder import Builder, flags
+from char2.build.builder import Builder
+from char2.build.cache import flags
 from char2.build.compilers import choose_compilers
 from char2.variant import Variant
 

@@ -7,7 +7,8 @@ import sys
 from dataclasses import replace
 
 from char2 import paths
-from char2.build.builder import Builder, flags
+from char2.build.builder import Builder
+from char2.build.cache import flags
 from char2.build.compilers import choose_compilers
 from char2.isa import LEVELS
 from mock_machine import tool

@@ -1,133 +1,17 @@
-"""Writes a Ninja file for just the variants that are asked for, and runs it.
+"""The steps that make each kind of variant into a shared library."""
 
-The cache has one folder for each state of the sources. In it, every output is named by a digest of its configuration,
-command and compiler, so nothing that differs in any of those is ever reused.
-"""
-
-import fcntl
-import os
-import shlex
-import shutil
-import subprocess
-import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import ninja
-
 from char2 import params, paths
-from char2.build.compilers import INSTALL_LINE, Compiler
-from char2.codegen import bitslice, config, curve, field, library, multiterm, prime, wordwise
-from char2.errors import Char2Error
-from char2.isa import BASELINE, LEVELS
-from char2.paths import first_absent
+from char2.build import library, openssl
+from char2.build.cache import SLICE_FLAGS, BuildCache, Built, Step, flags, link_flags
+from char2.build.compilers import Compiler
+from char2.codegen import bitslice, field
 from char2.variant import Variant
 
-COMMON_FLAGS = (
-    "-std=c11",
-    "-gdwarf-4",
-    "-g1",
-    "-Wall",
-    "-Wextra",
-    "-fPIC",
-    "-fvisibility=hidden",
-    "-fno-stack-protector",
-)
-FLAVOUR_FLAGS = {
-    "timed": ("-O2",),
-    "counting": ("-O1",),
-    "address": ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
-    "thread": ("-O1", "-fsanitize=thread"),
-    "memory": ("-O2", "-fsanitize=memory", "-fno-sanitize-memory-param-retval"),  # clang only
-}
-# A slice of 64 bits must stay that wide, and one wider than the registers is never passed between files.
-SLICE_FLAGS = ("-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-Wno-psabi")
-_UNUSED_SECONDS = 7 * 24 * 3600
-_COMPILE_CPU_SECONDS = 900
 
-
-@dataclass(frozen=True)
-class Built:
-    path: Path | None  # None if it did not compile
-    log: str
-
-
-@dataclass(frozen=True)
-class Step:
-    """One command of the build, and the steps that it needs."""
-
-    output: str
-    command: tuple[str, ...]
-    inputs: tuple["Step", ...] = ()
-
-
-def flags(isa: str, flavour: str, architecture: str) -> list[str]:
-    return [*COMMON_FLAGS, *FLAVOUR_FLAGS[flavour], *BASELINE[architecture], *LEVELS[isa].flags]
-
-
-def link_flags(compiler: Compiler) -> list[str]:
-    return ["-static-intel"] if compiler.family == "intel" else []
-
-
-class Builder:
-    def __init__(self, compilers: Sequence[Compiler], sources: Path = paths.C_SOURCES) -> None:
-        self.compilers = {compiler.name: compiler for compiler in compilers}
-        self._first = compilers[0]
-        state = paths.hash_sources(sources, paths.PARAMS, paths.PACKAGE / "codegen")
-        self.folder = paths.cache_folder() / f"sources-{state}"
-        self.made = first_absent(self.folder)  # all from here down is the builder's own
-        self.folder.mkdir(parents=True, exist_ok=True)
-        os.utime(self.folder)
-        # A copy, so that an edit during a run cannot reach a folder that is named for the sources before it.
-        for path in sources.rglob("*.[ch]"):
-            self.generate(f"c/{path.relative_to(sources)}", partial(path.read_text, encoding="utf-8"))
-        for old in self.folder.parent.glob("sources-" + "[0-9a-f]" * 16):
-            if time.time() - old.stat().st_mtime > _UNUSED_SECONDS:
-                shutil.rmtree(old, ignore_errors=True)
-
-    def generate(self, name: str, text: Callable[[], str]) -> None:
-        path = self.folder / name
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f"{path.name}.{os.getpid()}")
-            draft.write_text(text(), encoding="utf-8")
-            draft.replace(path)
-
-    def include_flags(self, variant: Variant) -> list[str]:
-        """Generates the variant's headers. The flags find them from this builder's folder."""
-        text = config.config(variant)
-        headers = {f"config/{paths.digest(text)}/config.h": lambda: text}
-        if variant.unit == "library":
-            headers |= library.headers(variant)
-        if f := params.fields().get(variant.field):
-            headers[f"field/{f.name}/inversion_chain.h"] = lambda: field.inversion_chain(f)
-        if f and not variant.lanes:
-            headers[f"field/{f.name}/field_constants.h"] = lambda: field.constants(f)
-            headers[f"field/{f.name}/multiterm.h"] = lambda: multiterm.multiplier(f)
-        if c := params.curves().get(variant.curve):
-            headers[f"curve/{c.name}/curve_constants.h"] = lambda: curve.curve_constants(c)
-            headers[f"curve/{c.name}/order_constants.h"] = lambda: curve.order_constants(c)
-            headers[f"curve/{c.name}/curve_parameters.h"] = lambda: curve.parameters(c)
-            headers[f"curve/{c.name}/koblitz_constants.h"] = lambda: curve.koblitz_constants(c)
-        if variant.on_plain_words:
-            headers["wordwise/square_table.h"] = wordwise.square_table
-        if p := params.prime_curves().get(variant.curve):
-            folder = f"curve/{p.name}/{variant.digit_bits}"
-            headers[f"{folder}/order_constants.h"] = lambda: curve.order_constants(p)
-            headers[f"{folder}/prime_constants.h"] = lambda: prime.field_constants(p, variant)
-        if c and variant.lanes:
-            headers[f"curve/{c.name}/maps-{variant.maps}/batch_constants.h"] = lambda: bitslice.constants(variant)
-        for name, content in headers.items():
-            self.generate(name, content)
-        return ["-Ic", *dict.fromkeys(f"-I{Path(name).parent}" for name in headers)]
-
-    def step(self, name: str, compiler: Compiler, arguments: list[str], inputs: tuple[Step, ...] = ()) -> Step:
-        stem, dot, suffix = name.partition(".")
-        output = f"out/{stem}-{paths.digest(compiler.identity, *arguments)}{dot}{suffix}"
-        return Step(output, (compiler.path, *arguments, "-o", output), inputs)
-
+class Builder(BuildCache):
     def _tables(self, name: str) -> Step:
         source = f"field/{name}/tables.c"
         self.generate(source, lambda: field.tables(params.fields()[name]))
@@ -153,13 +37,9 @@ class Builder:
             output = f"out/{variant.external}"
             return Step(output, ("cp", str(paths.external_folder() / variant.external), output))
         if variant.unit == "library":
-            from char2.build.library import measured  # which builds on this module
-
-            return measured(self, variant)
+            return library.measured(self, variant)
         if variant.unit == "evp":
-            from char2.build.openssl import evp_library  # which builds on this module
-
-            return evp_library(self, variant)
+            return openssl.evp_library(self, variant)
         if variant.lanes:
             return self._sliced_library(variant, compiler)
         uses_tables = variant.unit in ("field", "curve", "wordwise") and not variant.on_plain_words
@@ -176,57 +56,9 @@ class Builder:
         ]
         return self.step(f"{variant.curve or variant.field or variant.unit}.so", compiler, arguments, tables)
 
-    def runner(self, flavour: str = "timed") -> Path:
-        sources = [f"c/runner/{name}.c" for name in ("runner", "clocks", "cpu")]
-        arguments = [*flags("portable", flavour, self._first.architecture), "-Ic", *sources, "-pthread", "-ldl"]
-        (built,) = self.make([self.step("runner", self._first, arguments)], lambda done, total: None)
-        if not built.path:
-            raise Char2Error(
-                f"{self._first.name} cannot build the runner. If headers are missing: {INSTALL_LINE}\n{built.log}"
-            )
-        return built.path
-
     def build(
         self, variants: Iterable[Variant], progress: Callable[[int, int], None] = lambda done, total: None
     ) -> dict[Variant, Built]:
         """A variant that does not compile does not stop the others."""
         wanted = list(dict.fromkeys(variants))
         return dict(zip(wanted, self.make([self.library_step(variant) for variant in wanted], progress), strict=True))
-
-    def make(self, targets: list[Step], progress: Callable[[int, int], None]) -> list[Built]:
-        with (self.folder / "lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            with (self.folder / "build.ninja").open("w", encoding="utf-8") as file:
-                writer = ninja.Writer(file, width=10_000)  # type: ignore[arg-type]
-                writer.rule("cc", f"rm -f $out; ulimit -t {_COMPILE_CPU_SECONDS}; $compile >$out.log 2>&1", "$out")
-                for target in dict.fromkeys(part for goal in targets for part in (*goal.inputs, goal)):
-                    command = ninja.escape(shlex.join(target.command))
-                    writer.build(
-                        [target.output], "cc", [i.output for i in target.inputs], variables={"compile": command}
-                    )
-            self._run_ninja(progress)
-        return [self._result(target) for target in targets]
-
-    def _run_ninja(self, progress: Callable[[int, int], None]) -> None:
-        command = [str(Path(ninja.BIN_DIR) / "ninja"), "-k0", f"-j{len(os.sched_getaffinity(0))}"]
-        environment = os.environ | {"NINJA_STATUS": "done %f %t ", "LC_ALL": "C"}
-        with subprocess.Popen(
-            command, cwd=self.folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process:
-            try:
-                for line in process.stdout or ():
-                    if line.startswith("done "):
-                        progress(*map(int, line.split()[1:3]))
-                    elif line.startswith(("ninja: error", "ninja: fatal")) or "interrupted by user" in line:
-                        raise Char2Error(f"the build in {self.folder} stopped: {line.strip()}")
-            except BaseException:
-                process.terminate()
-                raise
-
-    def _result(self, target: Step) -> Built:
-        logs = [self.folder / f"{part.output}.log" for part in (*target.inputs, target)]
-        text = "".join(log.read_text(encoding="utf-8", errors="replace") for log in logs if log.exists())
-        output = self.folder / target.output
-        if not output.exists() and shutil.disk_usage(self.folder).free < 1 << 20:
-            raise Char2Error(f"the disk that holds {self.folder} is full")
-        return Built(output if output.exists() else None, text)

@@ -8,23 +8,23 @@ from pathlib import Path
 
 from char2 import paths
 from char2.build import library, openssl
-from char2.build.builder import Builder, Step
+from char2.build.cache import BuildCache, Step
 from char2.build.compilers import Compiler, choose_compilers
 from char2.errors import Char2Error, InputError
 
 SONAME = "libchar2.so.1"
 
 
-def _targets(builder: Builder, compiler: Compiler) -> dict[str, Step]:
+def _targets(cache: BuildCache, compiler: Compiler) -> dict[str, Step]:
     """By their places under the prefix."""
-    parts = library.objects(builder, compiler)
-    shared = library.linked(builder, compiler, "libchar2.so", parts, "-shared", f"-Wl,-soname,{SONAME},-z,now")
+    parts = library.objects(cache, compiler)
+    shared = library.linked(cache, compiler, "libchar2.so", parts, "-shared", f"-Wl,-soname,{SONAME},-z,now")
     members = [part.output for part in parts]
     archive = f"out/libchar2-{paths.digest(*members)}.a"
     return {
         f"lib/{SONAME}": shared,
         "lib/libchar2.a": Step(archive, ("ar", "rcsD", archive, *members), tuple(parts)),
-        **openssl.installable(builder, compiler),
+        **openssl.installable(cache, compiler),
     }
 
 
@@ -61,8 +61,8 @@ def install(prefix: Path, root: Path) -> list[str]:
     if not shutil.which("ar"):
         raise Char2Error("the archiver `ar` is missing: sudo apt-get install binutils")
     compilers = choose_compilers([os.environ["CC"]] if os.environ.get("CC") else [])
-    builder = Builder(compilers)
-    targets = _targets(builder, compilers[0])
+    cache = BuildCache(compilers)
+    targets = _targets(cache, compilers[0])
     for adapter in openssl.ADAPTERS:
         if reason := openssl.why_no_module(compilers[0], adapter):
             print(f"make install: OpenSSL's {adapter} is left out: {reason}", file=sys.stderr)
@@ -70,7 +70,7 @@ def install(prefix: Path, root: Path) -> list[str]:
         "include/char2.h": (paths.C_SOURCES / "lib" / "char2.h").read_bytes(),
         "lib/pkgconfig/char2.pc": _pkg_config(prefix).encode(),
     }
-    for place, built in zip(targets, builder.make(list(targets.values()), _show_progress), strict=True):
+    for place, built in zip(targets, cache.make(list(targets.values()), _show_progress), strict=True):
         if not built.path:
             raise Char2Error(f"{compilers[0].name} cannot build {place}:\n{built.log}")
         files[place] = built.path.read_bytes()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from char2 import evp, params, paths, strategy
 from char2.build import library
-from char2.build.builder import SLICE_FLAGS, Builder, Step, flags
+from char2.build.cache import SLICE_FLAGS, BuildCache, Step, flags
 from char2.build.compilers import Compiler, has_engines, openssl_version
 from char2.codegen import bitslice
 from char2.codegen import openssl as generated
@@ -28,7 +28,7 @@ _BYSTANDER = "sect233r1"  # what the module serves in a variant that measures an
 class Modules:
     """Modules for some curves, whose back ends each choose among some levels at run time."""
 
-    builder: Builder
+    cache: BuildCache
     compiler: Compiler
     curves: Sequence[str]
     levels: Sequence[str]  # of the bitsliced back end
@@ -41,11 +41,11 @@ class Modules:
 
     def source(self, stem: str, text: str) -> str:
         name = f"openssl/{stem}-{paths.digest(text)}.c"
-        self.builder.generate(name, lambda: text)
+        self.cache.generate(name, lambda: text)
         return name
 
     def _object(self, stem: str, source: str, options: list[str]) -> Step:
-        return self.builder.step(f"{stem}.o", self.compiler, [*options, "-c", source])
+        return self.cache.step(f"{stem}.o", self.compiler, [*options, "-c", source])
 
     def _slicer(self, curve: str, level: str) -> list[Step]:
         """Its circuits are those of the bitsliced variants, renamed so that all fit one module.
@@ -58,7 +58,7 @@ class Modules:
         renames = [f"-Dslice_strategy=strategy_{field.m}_{level}"]
         leaves: list[str] = []
         for source, text in bitslice.circuit_sources(variant).items():
-            self.builder.generate(source, text)
+            self.cache.generate(source, text)
             stem = Path(source).stem
             old, new = stem.rpartition("-")[2], f"circuit_{stem.replace('-', '_')}_{level}"
             rename = [f"-D{old}={new}", f"-D{old}_gates={new}_gates"]
@@ -69,7 +69,7 @@ class Modules:
         wiring = self.source("wiring", bitslice.wiring(chosen))
         objects.append(self._object("wiring", wiring, [*options, renames[0], *leaves]))
         symbol = f"slicer_{curve}_{level}"
-        options += [*self.builder.include_flags(variant), *renames, f"-DSLICER={symbol}"]
+        options += [*self.cache.include_flags(variant), *renames, f"-DSLICER={symbol}"]
         return [*objects, self._object(symbol, "c/openssl/slicer.c", options)]
 
     def compiled(self, source: str) -> Step:
@@ -92,13 +92,13 @@ class Modules:
         names = (*CORE, *(name for adapter in adapters for name in ADAPTERS[adapter]))
         objects += [self.compiled(f"c/openssl/{name}.c") for name in names]
         if self.fast_levels:
-            objects += library.objects(self.builder, self.compiler, self.curves, self.fast_levels, self.flavour)
+            objects += library.objects(self.cache, self.compiler, self.curves, self.fast_levels, self.flavour)
         return list(dict.fromkeys(objects))
 
     def linked(self, name: str, objects: Sequence[Step], *arguments: str) -> Step:
         crypto = [f"-L{self.prefix}/lib", f"-Wl,-rpath,{self.prefix}/lib"] if self.prefix else []
         libraries = (*crypto, "-Wl,--push-state,--no-as-needed", "-lcrypto", "-Wl,--pop-state")
-        return library.linked(self.builder, self.compiler, name, objects, *arguments, *libraries, flavour=self.flavour)
+        return library.linked(self.cache, self.compiler, name, objects, *arguments, *libraries, flavour=self.flavour)
 
     def module(self, adapter: str) -> Step:
         """It is never unmapped, since a thread's exit or a fork may call it after OpenSSL has unloaded it. Binding at
@@ -108,11 +108,11 @@ class Modules:
         return self.linked(f"char2-{adapter}.so", self.objects(adapter), *options)
 
 
-def evp_library(builder: Builder, variant: Variant) -> Step:
+def evp_library(cache: BuildCache, variant: Variant) -> Step:
     """The unit, with both adapters for its one curve."""
-    compiler, served = builder.compilers[variant.compiler], variant.curve in evp.served_curves()
+    compiler, served = cache.compilers[variant.compiler], variant.curve in evp.served_curves()
     sliced, fast = ([variant.isa] if served and variant.backend == name else [] for name in ("bitsliced", "fast"))
-    modules = Modules(builder, compiler, [variant.curve if served else _BYSTANDER], sliced, fast, variant.flavour)
+    modules = Modules(cache, compiler, [variant.curve if served else _BYSTANDER], sliced, fast, variant.flavour)
     objects = [modules.compiled("c/units/evp.c"), *modules.objects(*_adapters(compiler))]
     subject = modules.source("subject", generated.subject(variant))
     return modules.linked(f"evp-{variant.curve or variant.key_type}.so", objects, "-shared", "-Wl,-Bsymbolic", subject)
@@ -132,14 +132,12 @@ def _adapters(compiler: Compiler) -> list[str]:
     return [adapter for adapter in ADAPTERS if not why_no_module(compiler, adapter)]
 
 
-def whole(builder: Builder, compiler: Compiler) -> Modules:
+def whole(cache: BuildCache, compiler: Compiler) -> Modules:
     """For all curves and levels."""
     architecture = compiler.architecture
-    return Modules(
-        builder, compiler, tuple(evp.served_curves()), WIDTHS[architecture], library.DISPATCHED[architecture]
-    )
+    return Modules(cache, compiler, tuple(evp.served_curves()), WIDTHS[architecture], library.DISPATCHED[architecture])
 
 
-def installable(builder: Builder, compiler: Compiler) -> dict[str, Step]:
+def installable(cache: BuildCache, compiler: Compiler) -> dict[str, Step]:
     """The modules that the compiler's OpenSSL can load, by their places under a prefix."""
-    return {_PLACES[adapter]: whole(builder, compiler).module(adapter) for adapter in _adapters(compiler)}
+    return {_PLACES[adapter]: whole(cache, compiler).module(adapter) for adapter in _adapters(compiler)}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from char2 import isa, params
-from char2.build.builder import Built
+from char2.build.cache import Built
 from char2.build.library import DISPATCHED
 from char2.declare.catalog import declare
 from char2.declare.kernels import Target, kernel_of

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from char2 import paths
-from char2.build.builder import Built, flags
+from char2.build.cache import Built, flags
 from char2.build.compilers import openssl_version
 from char2.declare.kernels import kernel_of
 from char2.errors import InputError

@@ -12,7 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from char2 import params, paths
-from char2.build.builder import Builder, Step, flags, link_flags
+from char2.build.builder import Builder
+from char2.build.cache import Step, flags, link_flags
 from char2.build.compilers import Compiler
 from char2.errors import Char2Error, InputError, shorten
 from char2.textfile import read_text
