@@ -25,7 +25,7 @@ PYTHON_MAY_USE = {
     "build": {"codegen"},
     "measure": {"declare", "build", "machine"},
     "analysis": set(),
-    "report": {"analysis"},
+    "report": {"analysis", "codegen"},
     "api": {"analysis", "report"},
     "trial": {"build", "declare", "measure"},
     "search": {"declare", "measure", "analysis"},
