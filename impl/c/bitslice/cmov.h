@@ -1,4 +1,4 @@
-/* Conditional moves (Aoki et al., sections 3.2 and 3.3). Each lane chooses for itself, and none takes a branch. */
+/* Conditional moves (Aoki et al., sections 3.2 and 3.3, and Figure 8). Each lane chooses for itself, with no branch. */
 #pragma once
 
 #include "bitslice/batch_field.h"

@@ -1,4 +1,4 @@
-/* Bitsliced polynomial multiplication, by any strategy. */
+/* Bitsliced polynomial multiplication, by any strategy, such as that of Brumley et al., Figure 1. */
 #pragma once
 
 #include "bitslice/way3.h"

@@ -1,4 +1,5 @@
-/* Between LANES ordinary numbers, which lie `stride` words apart, and their slices. */
+/* Between LANES ordinary numbers, which lie `stride` words apart, and their slices: the layouts of Aoki et al.,
+ * Figures 6 and 7. */
 #pragma once
 
 #include "bitslice/slice.h"

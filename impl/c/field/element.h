@@ -1,7 +1,7 @@
 /* Elements of GF(2^M) in polynomial basis, their sums, and reduction.
  *
- * An fe has degree below M. Under LR2 (Negre and Robert, section 4.2) it may fill its limbs instead, and fe_canonical
- * must come before whatever looks at its bits. An fe_wide is an unreduced product. */
+ * An fe has degree below M. Under LR2 (Negre and Robert, section 4.2 and Figure 1) it may fill its limbs instead, and
+ * fe_canonical must come before whatever looks at its bits. An fe_wide is an unreduced product. */
 #pragma once
 
 #include "poly/shift.h"

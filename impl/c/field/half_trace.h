@@ -1,4 +1,4 @@
-/* Solving x^2 + x = c: Taverne et al., Algorithm 1, repaired as docs/errata.md says.
+/* Solving x^2 + x = c: Taverne et al., Algorithm 1 of the paper and of the slides, repaired as docs/errata.md says.
  *
  * The result s is H(c) or H(c) + 1, so s^2 + s = c + Tr(c). c must be canonical, and so is s.
  *

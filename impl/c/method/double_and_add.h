@@ -1,5 +1,5 @@
 /* Left-to-right double-and-add on a width-w NAF: Taverne et al., Algorithm 2 with n = 0; Negre and Robert,
- * Algorithm 7. */
+ * Algorithm 7; Algorithm 2 of the slides. */
 #pragma once
 
 #include "curve/multiples.h"

@@ -1,5 +1,5 @@
 /* Right-to-left halve-and-add: Taverne et al., Algorithm 2 with n = t; Negre and Robert, Algorithm 8, repaired as
- * docs/errata.md says. */
+ * docs/errata.md says; Algorithm 3 of the slides. */
 #pragma once
 
 #include "curve/halving.h"
