@@ -1,0 +1,84 @@
+"""The deviations of docs/errata.md that no other test shows: the code does as each row says."""
+
+import random
+
+import pytest
+
+from char2 import params
+from char2.declare.catalog import declare
+from char2.declare.kernels import Target
+from char2.formula import evaluate, kernels_in
+from char2.measure import model
+from char2.profiles import PROFILES
+from errata_support import elements, half_trace, printed
+from support import ask, counts, kernel
+from test_errata_aoki import SIZES
+from test_errata_taverne import lines_2_to_5
+
+
+@pytest.fixture(scope="module")
+def aoki():
+    return declare(["aoki-3", "aoki-4"], Target(("gcc",), "x86_64", PROFILES["smoke"]))
+
+
+def cells(declared, table):
+    return next(found.cells for found in declared.tables if found.id == table)
+
+
+@pytest.mark.parametrize("op", ["halftrace", "halftrace-printed"])
+def test_the_half_trace_stops_eliminating_at_one_word(bench, op):
+    """Both ways solve the equation, but not always with the same one of its two roots."""
+    field, rng = params.fields()["233"], random.Random(1)
+    even = int("01" * 128, 2)
+
+    def to_one_word(c):
+        e, s = c, 0
+        while e >> 64:
+            e = sum((e >> 2 * i & 1) << i for i in range(128))
+            c, s = c ^ e, s ^ e
+        return s ^ half_trace(c & even << 1 ^ e & even, field)
+
+    def to_the_end(c):
+        rest, s = lines_2_to_5(c, field.m)
+        return s ^ half_trace(rest & even << 1, field)
+
+    solvable = [model.sqr(x, field) ^ x for x in (rng.getrandbits(field.m) for _ in range(12))]
+    roots = [s for (s,) in ask(bench, kernel(bench, op, 233), [(c,) for c in solvable])]
+    assert roots == [to_one_word(c) for c in solvable]
+    assert {s ^ to_the_end(c) for c, s in zip(solvable, roots, strict=True)} == {0, 1}
+
+
+def test_the_ladder_step_fuses_one_sum(bench):
+    def counted(op, fusion):
+        return counts(bench, op, "B-233", reduction="lr1", fusion=fusion, addition="negre-lopez-dahab")
+
+    def saved(op):
+        return counted(op, "unfused")["wxor"] - counted(op, "abpcd")["wxor"]
+
+    assert saved("ladder-step") == saved("double") > 0  # Table 6's doubling has one AB + CD
+    assert [counted("ladder-step", "abpcd")[name] for name in "MS"] == [6, 5]
+
+
+def test_curve2251_is_the_printed_equation_with_the_smaller_y():
+    curve = params.curves()["curve2251"]
+    field, (x, y) = curve.field, curve.generator
+    assert (curve.a, curve.b) == (0, sum(1 << i for i in (13, 9, 8, 7, 2, 1, 0)))
+    assert (x, y) == (0xE, min(y, x ^ y))
+    x, y, b = elements(field, x, y, curve.b)
+    assert y**2 + x * y == x**3 + b
+    assert model.times(curve.order, curve.generator, curve) is None
+    assert curve.cofactor == 4
+    assert (4 * curve.order - 2**251 - 1) ** 2 <= 4 * 2**251  # Hasse's interval holds no other multiple of r
+
+
+def test_aoki_3_times_the_frobenius_form_with_windows_of_4(aoki):
+    compared = [cell for cell in cells(aoki, "aoki-3") if cell.column in ("sliced", "words")]
+    timed = {(aoki.kernels[i].op, aoki.kernels[i].w) for cell in compared for i in kernels_in(cell.formula)}
+    assert timed == {("slice-frobenius", 4), ("word-frobenius", 4)}
+
+
+def test_aoki_4_takes_t_as_the_terms_of_the_field_polynomial(aoki):
+    t = len(params.fields()["163"].exponents)
+    shown = {cell.column: float(cell.published) for cell in cells(aoki, "aoki-4") if cell.row == "x"}
+    expected = {c: evaluate(printed("aoki-4")["x", c], {}, SIZES | {"t": t}, c) for c in ("affine", "projective")}
+    assert shown == pytest.approx(expected, abs=0.5)
