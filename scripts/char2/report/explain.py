@@ -126,9 +126,10 @@ def _sources(run: RecordedRun, cell: Cell, kernels: list[KernelRecord]) -> Secti
     own = run.manifest.own_tables.get(cell.table)
     data = [*paths.EXPERIMENTS.glob(f"*/{cell.table}.toml"), *paths.PAPER_TABLES.glob(f"{cell.table}.csv")]
     lines = [f"{own[1]} (your file)"] if own and own[1:] else [str(path.relative_to(paths.ROOT)) for path in data]
-    reached = {found.file: found for kernel in reversed(kernels) for found in sources(kernel)}
-    order = dict.fromkeys(found.file for kernel in kernels for found in sources(kernel))
-    lines += [f"impl/c/{file}:{reached[file].line} {reached[file].name}" for file in order]
+    places: dict[str, str] = {}
+    for found in (found for kernel in kernels for found in sources(kernel)):
+        places.setdefault(found.file, f"impl/c/{found.file}:{found.line} {found.name}")
+    lines += places.values()
     commit = f", at or after commit {run.manifest.commit}" if run.manifest.commit else ""
     same = "these are those sources" if run.manifest.source_hash == source_hash() else "the sources have changed since"
     return "Sources", [*lines, f"The run's source hash is {run.manifest.source_hash}{commit}; {same}."]

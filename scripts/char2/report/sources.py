@@ -1,17 +1,22 @@
-"""The C files behind a kernel, found by following names from its entry in a unit's descriptor."""
+"""The C functions behind a kernel, found by following names from its entry in a unit's descriptor."""
 
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
-from char2 import evp, params, paths
-from char2.isa import LEVELS
+from char2 import evp, params, paths, strategy
+from char2.codegen import bitslice, config, curve, field
+from char2.errors import InputError
 from char2.records import KernelRecord
+from char2.report.live_code import Constants, live, preprocessed, tokens
+from char2.variant import Variant
 
-_FUNCTION = re.compile(r"^(?=\w)[^\n(;=]*?(\w+)\(([^;{}]*\)\n\{.*?^\})", re.MULTILINE | re.DOTALL)
-_BY_MACRO = re.compile(r"^[A-Z_]+\((\w+),(.*?)\)$", re.MULTILINE | re.DOTALL)  # such as OPERATION(run_mul, mul, ...)
+_FUNCTION = re.compile(r"^(?=\w)[^\n(;=]*?(\w+)\(((?:(?!\)\n)[^;{}])*)\)\n(\{.*?^\})", re.MULTILINE | re.DOTALL)
+_MACRO = re.compile(r"^#define (\w+)\((.*?)\)((?:.*\\\n)*.*)", re.MULTILINE)
+_BY_MACRO = re.compile(r"^([A-Z_]+)\((\w+),(.*?)\)$", re.MULTILINE | re.DOTALL)  # such as OPERATION(run_mul, mul, ...)
 _COMMENT = re.compile(r"/\*.*?\*/|__attribute__\(\(\w+\)\)", re.DOTALL)
 _POOLS = [f"openssl/{name}.c" for name in ("pool", "backend", "convert", "secrets")]
 _LINKED = {
@@ -28,28 +33,15 @@ _ADAPTERS = {
     ("engine", "keygen"): ("openssl/engine.c", "generate"),
     ("engine", "sign"): ("openssl/engine.c", "sign"),
 }
-_BACKENDS = {"bitsliced": ("openssl/slicer.c", "run"), "fast": ("lib/dispatch.c", "char2_mul_base_batch")}
+_BACKENDS = {
+    "bitsliced": ("slice_curve", "openssl/slicer.c", "run"),
+    "fast": ("library", "lib/dispatch.c", "char2_mul_base_batch"),
+}
 # libchar2 reaches the function engine_X through a pointer named X.
 _THROUGH_ENGINE = re.compile(r"->(?=mul\w*\()")
-# Both arms of a choice stand in the source. These functions are reached only with one of these values.
-_ONLY_IF: dict[str, tuple[str, tuple[str, ...]]] = {
-    **dict.fromkeys(("karatsuba_mul", "karatsuba_abac", "karatsuba_abpcd"), ("multiplier", ("karatsuba",))),
-    **dict.fromkeys(("comb_mul_var", "comb_abac_var", "comb_abpcd_var"), ("multiplier", ("comb",))),
-    "toom_mul": ("multiplier", ("toom",)),
-    "user_mul": ("multiplier", ("user", "karatsuba-as-user")),
-    "poly_abac": ("fusion", ("abac",)),
-    "poly_abpcd": ("fusion", ("abpcd",)),
-    "kk_double": ("doubling", ("kim-kim",)),
-    "ld_double": ("doubling", ("lopez-dahab",)),
-    "kk_add_mixed": ("addition", ("kim-kim",)),
-    "ld_add_mixed": ("addition", ("lopez-dahab",)),
-    "negre_ld_add_mixed": ("addition", ("negre-lopez-dahab",)),
-    "regular_tau_multiply": ("library method", ("tau",)),
-    "fast_ladder": ("library method", ("ladder", "paired ladder")),
-    "paired_ladder_step": ("library method", ("paired ladder",)),
-    "ladder_multiples": ("library method", ("ladder", "")),
-    "ladder_recover": ("library method", ("ladder", "paired ladder", "")),
-}
+_NO_TYPE = ("return", "else")  # after any other word, a name is being declared
+_BY_LEVEL = ("LIMB_LANES", "ISA_CLMUL", "ISA_SHUFFLE")  # as a back end, libchar2 chooses its level as it runs
+_Choices = tuple[tuple[str, int | str], ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,8 @@ class Definition:
     file: str  # under impl/c
     line: int
     name: str
-    uses: tuple[str, ...]
+    parameters: str
+    body: str
 
 
 @cache
@@ -69,53 +62,112 @@ def _text(file: str) -> str:
 
 
 @cache
-def _definitions(unit: str) -> dict[str, list[Definition]]:
+def _parsed(file: str, text: str) -> list[Definition]:
+    def line(match: re.Match[str]) -> int:
+        return text.count("\n", 0, match.start(1)) + 1
+
+    return [
+        *(Definition(file, line(m), m[1], m[2], m[3]) for m in _FUNCTION.finditer(text)),
+        *(Definition(file, line(m), m[1], m[2], m[3]) for m in _MACRO.finditer(text) if m[1].isupper()),
+        *(Definition(file, line(m), m[2], "", f"{m[1]}({m[3]})") for m in _BY_MACRO.finditer(text)),
+    ]
+
+
+def definitions(file: str) -> list[Definition]:
+    """Those of one file, in every variant."""
+    return _parsed(file, _text(file))
+
+
+@cache
+def _definitions(unit: str, choices: _Choices) -> dict[str, list[Definition]]:
     files, found = [unit, *_LINKED.get(unit, [])], dict[str, list[Definition]]()
     for file in files:
-        text = _text(file)
+        text = preprocessed(_text(file), dict(choices)) if "#if" in _text(file) else _text(file)
         files += [name for name in re.findall(r'#include "(.*)"', text) if name not in files]
-        for match in (*_FUNCTION.finditer(text), *_BY_MACRO.finditer(text)):
-            uses = tuple(dict.fromkeys(re.findall(r"\w+", _THROUGH_ENGINE.sub(" engine_", match[2]))))
-            definition = Definition(file, text.count("\n", 0, match.start(1)) + 1, match[1], uses)
-            found.setdefault(match[1], []).append(definition)
+        for definition in _parsed(file, text):
+            found.setdefault(definition.name, []).append(definition)
     return found
 
 
-def _library_method(kernel: KernelRecord) -> str:
-    """The one that lib/engine.c takes for kP, or nothing outside libchar2."""
-    curve, level = params.curves().get(str(kernel.variant.get("curve"))), LEVELS.get(str(kernel.variant["isa"]))
-    if kernel.variant["unit"] != "library" or not curve or not level:
-        return ""
-    return "tau" if curve.koblitz else "paired ladder" if level.lanes > 128 else "ladder"
+@cache
+def _tokens(definition: Definition) -> list[str]:
+    return tokens(_THROUGH_ENGINE.sub(" engine_", definition.body))
 
 
-def _reached(kernel: KernelRecord, unit: str, *roots: str) -> Iterator[Definition]:
-    choices = kernel.variant | {"library method": _library_method(kernel)}
-    waiting, seen = deque(roots), set[str]()
+@cache
+def _uses(definition: Definition, choices: _Choices) -> list[str]:
+    """The names in its live code, but for members, parameters and local variables."""
+    body = _tokens(definition)
+    code = live(body, dict(choices)) if body[:1] == ["{"] else body
+    local = {*tokens(definition.parameters), *(b for a, b in pairwise(body) if a.isidentifier() and a not in _NO_TYPE)}
+    names = (b for a, b in pairwise(["", *code]) if b.isidentifier() and a not in (".", "->"))
+    return [name for name in dict.fromkeys(names) if name not in local]
+
+
+@cache
+def _generated_constants(variant: Variant) -> dict[str, int | str]:
+    headers = [config.config(variant)]
+    if variant.field and variant.unit in ("field", "curve"):
+        headers.append(field.constants(params.fields()[variant.field]))
+    if binary := params.curves().get(variant.curve):
+        headers.append(curve.curve_constants(binary))
+        headers += [bitslice.constants(variant)] if variant.unit == "slice_curve" else []
+    found = re.findall(r"^#define (\w+) (\w+)$", "\n".join(headers), re.MULTILINE)
+    constants = {name: int(value) if value.isdigit() else value for name, value in found}
+    return constants | ({"COFACTOR": binary.cofactor} if binary else {})
+
+
+def _constants(kernel: KernelRecord, variant: Variant) -> dict[str, int | str]:
+    """Those of the generated headers, and the arguments that are fixed for a kernel."""
+    constants = _generated_constants(variant) | {
+        "USER_MULTIPLIER": int(variant.multiplier.endswith("user")),
+        "frobenius": int(kernel.op.endswith("frobenius")),
+    }
+    return constants | ({"w": kernel.w} if variant.unit == "curve" and kernel.w else {})
+
+
+def _named_in(text: str, constants: Constants) -> _Choices:
+    """Only those matter to it, so that most variants share what is cached."""
+    return tuple(item for item in constants.items() if item[0] in text)
+
+
+def _follow(unit: str, roots: list[str], constants: Constants, unused: set[str]) -> Iterator[Definition | str]:
+    waiting, seen = deque(roots), set(unused)
+    known = _definitions(unit, tuple((name, value) for name, value in constants.items() if name.isupper()))
     while waiting:
-        function = waiting.popleft()
-        choice, values = _ONLY_IF.get(function, ("", ()))
-        asked_for = kernel.op.startswith("product-") and choice == "fusion"
-        if function in seen or (choice and not asked_for and choices.get(choice) not in values):
-            continue
-        seen.add(function)
-        for definition in _definitions(unit).get(function, ()):
-            yield definition
-            waiting += definition.uses
+        if (name := waiting.popleft()) not in seen:
+            seen.add(name)
+            yield from known.get(name, [name])
+            for definition in known.get(name, ()):
+                waiting += _uses(definition, _named_in(definition.body, constants))
+
+
+def reached(kernel: KernelRecord) -> list[Definition | str]:
+    """The functions that a kernel may run, the nearest first. What is generated or not ours is only a name."""
+    try:
+        variant = Variant(**kernel.variant)  # type: ignore[arg-type]
+        constants = _constants(kernel, variant)
+        ways = {multiplier.way for multiplier in strategy.parse(variant.strategy)} if variant.strategy else {3, 4}
+    except (InputError, LookupError, TypeError, AttributeError):  # a variant that these sources do not have
+        return []
+    unit = f"units/{variant.unit}.c"
+    entry = re.search(rf'\.name = "{re.escape(kernel.op)}",([^}}]*)', _text(unit))
+    if variant.external or not entry:
+        return []
+    found = [*_follow(unit, re.findall(r"\w+", entry[1]), constants, {f"way{n}" for n in {3, 4} - ways})]
+    adapter = _ADAPTERS.get((variant.adapter, "keygen" if kernel.op == "evp-keygen" else "sign"))
+    if adapter and variant.backend in _BACKENDS and variant.curve in evp.served_curves():
+        found += _follow(adapter[0], [adapter[1]], {}, set())
+        like, file, root = _BACKENDS[variant.backend]
+        constants = _constants(kernel, replace(variant, unit=like, field=params.curves()[variant.curve].field.name))
+        found += _follow(file, [root], {k: v for k, v in constants.items() if k not in _BY_LEVEL}, set())
+    return found
 
 
 def sources(kernel: KernelRecord) -> list[Definition]:
     """For each file but those of the base layer, the first function that is reached in it; the nearest come first."""
-    variant = kernel.variant
-    if variant.get("external"):
-        return []
-    unit = f"units/{variant['unit']}.c" if str(variant["unit"]).isidentifier() else ""
-    entry = re.search(rf'\.name = "{re.escape(kernel.op)}",([^}}]*)', _text(unit))
-    starts: list[tuple[str, ...]] = [(unit, *re.findall(r"\w+", entry[1]))] if entry else []
-    if (backend := _BACKENDS.get(str(variant.get("backend")))) and variant.get("curve") in evp.served_curves():
-        adapter = _ADAPTERS.get((str(variant.get("adapter")), "keygen" if kernel.op == "evp-keygen" else "sign"))
-        starts += [adapter, backend] if adapter else []
     first: dict[str, Definition] = {}
-    for definition in (found for start in starts for found in _reached(kernel, *start)):
-        first.setdefault(definition.file, definition)
-    return [definition for file, definition in first.items() if not file.startswith("base/")]
+    for found in reached(kernel):
+        if isinstance(found, Definition) and not found.file.startswith("base/"):
+            first.setdefault(found.file, found)
+    return list(first.values())
