@@ -35,6 +35,7 @@ enum fusion { UNFUSED, ABAC, ABPCD };
 
 #define KEEP_ROLLED _Pragma("GCC unroll 1")
 
+__extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
 /* The compiler must take memory as read and changed here. */

@@ -74,7 +74,7 @@ INLINE slice batch_zero_lanes(const batch *a)
     return ~any;
 }
 
-/* Itoh-Tsujii, as in field/invert.h; squarings need no table here. Zero gives zero. r may be a. */
+/* Itoh-Tsujii, as in field/itoh_tsujii.h; squarings need no table here. Zero gives zero. r may be a. */
 OUTLINE void batch_invert(batch_workspace *w, batch *r, const batch *a)
 {
     tally(OP_INVERT);

@@ -8,10 +8,6 @@
 #include "field/matrix.h"
 
 typedef struct {
-    fe x, lambda;
-} lambda_affine;
-
-typedef struct {
     fe X, L, Z;
 } lambda_projective;
 

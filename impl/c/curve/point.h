@@ -17,6 +17,10 @@ typedef struct {
 } affine;
 
 typedef struct {
+    fe x, lambda; /* lambda = x + y/x */
+} lambda_affine;
+
+typedef struct {
     fe X, Y, Z, T;
 } point;
 

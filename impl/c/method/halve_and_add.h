@@ -10,7 +10,7 @@
 /* Algorithm 2, lines 11 to 16: adds sign(k[i]) 2^(i - n) P to Q(|k[i]|), for i < n. */
 OUTLINE void halve_and_add_digits_var(point *Q, const digits *k, int n, const affine *base, enum fusing fusing)
 {
-    lambda_point P = {0};
+    lambda_affine P = {0};
     for (int i = n - 1; i >= 0; i--) {
         P = i == n - 1 ? affine_halve_var(base) : point_halve_var(P);
         if (k->digit[i]) {

@@ -91,7 +91,7 @@ static inline void mod_reduce(const struct modulus *m, number *c, const number *
 static inline void mod_invert(const struct modulus *m, number *c, const number *a)
 {
     number exponent = m->r;
-    exponent.w[0] -= 2; /* no order ends in the word 1 */
+    exponent.w[0] -= 2; /* params.py refuses an order whose low word is 1 */
     *c = m->one;
     for (int i = m->bits - 1; i >= 0; i--) {
         mod_mul(m, c, c, c);

@@ -4,8 +4,6 @@
 
 #include "prime/element.h"
 
-__extension__ typedef __int128 int128;
-
 /* A word's worth of steps takes (f, g) to (u f + v g, q f + r g) / 2^FP_BITS. */
 typedef struct {
     int64_t u, v, q, r;

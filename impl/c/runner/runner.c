@@ -92,7 +92,7 @@ static void find_operation(const char *library, const char *name)
         if (kernel.operation->run && strcmp(kernel.operation->name, name) == 0)
             return;
     }
-    fail(EXIT_KERNEL, name, "the variant has no such operation");
+    fail(EXIT_KERNEL, name, "the descriptor lists no such operation for this variant");
 }
 
 /* The results start half a page from the cases, so that loads are not mistaken for reads of recent stores. */

@@ -11,7 +11,6 @@ _Static_assert(M == 163 && MU == 1, "TAU_BITS is known for K-163 alone");
 /* Bit j of the result is the coefficient of tau^j, for 0 <= k < r. */
 OUTLINE scalar tau_binary_var(scalar k)
 {
-    __extension__ typedef __int128 int128;
     tau_integer rho = partmod_delta_var(k);
     int128 r0 = (int128)((uint128)rho.r0.w[1] << 64 | rho.r0.w[0]);
     int128 r1 = (int128)((uint128)rho.r1.w[1] << 64 | rho.r1.w[0]);

@@ -30,7 +30,7 @@ INLINE void add_general(fe *out, const fe *in, UNUSED const struct char2_job *jo
 
 INLINE void halving(fe *out, const fe *in, UNUSED const struct char2_job *job)
 {
-    lambda_point half = point_halve_var((lambda_point){fe_canonical(in[0]), fe_canonical(in[1])});
+    lambda_affine half = point_halve_var((lambda_affine){fe_canonical(in[0]), fe_canonical(in[1])});
     out[0] = half.x, out[1] = half.lambda;
 }
 
