@@ -265,7 +265,7 @@ def test_tables_are_small_and_take_no_memory_until_used(prefix):
     assert all(words[-1].startswith("char2_") for words in symbols(archive, "-g"))
     listing = subprocess.run([need("size"), archive], capture_output=True, text=True, check=True).stdout
     sizes = [line.split() for line in listing.splitlines() if "char2_engine_" in line]
-    assert len(sizes) >= 2 * len(params.curves()) == 58
+    assert len(sizes) >= 2 * len(params.curves())
     for _, data, unwritten, _, _, name, *_ in sizes:
         assert int(data) < 1024
         assert params.curves()[name.split("_")[2]].field.m > 256 or int(unwritten) <= 384 * 1024, name

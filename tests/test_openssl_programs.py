@@ -308,10 +308,10 @@ def test_programs_under_the_sanitizers(bench, tmp_path, flavour, name):
 def test_every_curve(bench, tmp_path, name):
     """With the very modules that are installed."""
     setup = set_up(bench, tmp_path, name, whole=True)
-    assert len(evp.served_curves()) == 24
+    assert len(evp.served_curves()) >= 24
     for curve in evp.served_curves():
         assert with_parameters(setup, params.curves()[curve]) == served(curve, 1, 1)
-        if curve != "curve2251":
+        if params.curves()[curve].named_in_openssl:
             assert generate(setup.ours, curve) + sign_and_judge(setup, "sha512") == served(curve, 1, 1)
 
 

@@ -11,7 +11,7 @@ _QUICK_CALLS = 8  # the same, on another curve
 
 
 def served_curves() -> list[str]:
-    """The 24 of Brumley et al., who leave out Koblitz curves."""
+    """All but the Koblitz curves, which Brumley et al. leave out."""
     return [name for name, curve in params.curves().items() if not curve.koblitz]
 
 

@@ -1,13 +1,22 @@
 """The fields and curves of impl/params."""
 
+import dataclasses
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from char2.errors import unknown
+from char2.errors import InputError, unknown
 from char2.paths import PARAMS
+from char2.textfile import read_text
+
+CURVES_FILE = PARAMS / "curves.json"
+_NUMBERS = ("a", "b", "gx", "gy", "order")
+_NEEDED_KEYS = {"poly": list, **dict.fromkeys(_NUMBERS, str), "cofactor": int, "aliases": list, "source": str}
+_KEYS = _NEEDED_KEYS | {"field": str, "named_in_openssl": bool}
+_KINDS = {list: "a [list]", str: "text in quotes", int: "a whole number", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class Curve:
     generator: tuple[int, int]
     order: int
     cofactor: int
+    named_in_openssl: bool = dataclasses.field(default=True, repr=False)  # the repr seeds a run's cases
 
     @property
     def koblitz(self) -> bool:
@@ -75,20 +85,80 @@ class PrimeCurve:
         return -(-self.order.bit_length() // 8)
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"{CURVES_FILE}: '{repeated[0]}' stands twice")
+    return dict(pairs)
+
+
 @cache
 def _entries() -> dict[str, Any]:
-    return dict(json.loads((PARAMS / "curves.json").read_text(encoding="utf-8")))
+    try:
+        return dict(json.loads(read_text(CURVES_FILE), object_pairs_hook=_without_repeats))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{CURVES_FILE}, line {error.lineno}: not valid JSON: {error.msg}") from None
+
+
+@cache
+def _usual_fields() -> dict[str, Field]:
+    """One for each prime degree, which is also its name."""
+    middles = tomllib.loads((PARAMS / "polynomials.toml").read_text(encoding="utf-8"))
+    return {name: Field(name, (int(name), *middle, 0)) for name, middle in middles.items()}
+
+
+def _field(entry: dict[str, Any], where: str) -> Field:
+    poly, degrees = entry["poly"], list(_usual_fields())
+    if len(poly) not in (3, 5) or {*map(type, poly)} != {int} or poly != sorted({*poly}, reverse=True) or poly[-1]:
+        raise InputError(f"{where}: 'poly' is the three or five exponents of the polynomial, from m down to 0")
+    if not (usual := _usual_fields().get(str(poly[0]))):
+        raise InputError(f"{where}: the degree must be a prime from {degrees[0]} to {degrees[-1]}, not {poly[0]}")
+    if tuple(poly) == usual.exponents:
+        if "field" in entry:
+            raise InputError(f"{where}: this polynomial's field is named {usual.name}; drop 'field'")
+        return usual
+    if not re.fullmatch(rf"[a-z]([a-z0-9]*[a-z])?{usual.m}", entry.get("field", "")):
+        raise InputError(
+            f"{where}: the field {usual.name} has the polynomial {list(usual.exponents)}, so this one needs a name of "
+            f'its own, which ends in its degree. Add, say, "field": "other{usual.m}"'
+        )
+    return Field(entry["field"], tuple(poly))
+
+
+def curve_from(name: str, entry: dict[str, Any]) -> Curve:
+    """Refuses what the C is not written for. scripts/known_answers.py checks the mathematics, which takes longer."""
+    where = f"{CURVES_FILE}, curve {name}"
+    if not re.fullmatch(r"[a-z][a-z0-9]*", name):
+        raise InputError(f"{where}: a name is part of C symbols, so it has only small letters and digits")
+    for key in entry | _NEEDED_KEYS:
+        if key not in _KEYS:
+            raise unknown("key", key, _KEYS, where)
+        if type(entry.get(key)) is not _KEYS[key]:
+            raise InputError(f"{where}: '{key}' must be {_KINDS[_KEYS[key]] if key in entry else 'given'}")
+        if key in _NUMBERS and not re.fullmatch(r"[0-9a-fA-F]+", entry[key]):
+            raise InputError(f"{where}: '{key}' must have hexadecimal digits, and nothing else")
+    if not all(isinstance(alias, str) and re.fullmatch(r"[A-Za-z0-9-]+", alias) for alias in entry["aliases"]):
+        raise InputError(f"{where}: an alias has only letters, digits and hyphens")
+    field, (a, b, x, y, order) = _field(entry, where), (int(entry[key], 16) for key in _NUMBERS)
+    named = entry.get("named_in_openssl", True)
+    curve = Curve(name, tuple(entry["aliases"]), field, a, b, (x, y), order, entry["cofactor"], named)
+    if max(a, b, x, y) >> field.m:
+        raise InputError(f"{where}: a, b, gx and gy may have at most {field.m} bits")
+    if order.bit_length() < field.m - 16 or order % (1 << 64) == 1:
+        raise InputError(f"{where}: the order needs at least {field.m - 16} bits, and a low word other than 1")
+    if curve.koblitz and curve.cofactor != 4 - 2 * a:
+        raise InputError(f"{where}: the tau-adic recodings need a Koblitz curve's least cofactor, {4 - 2 * a}")
+    return curve
 
 
 @cache
 def curves() -> dict[str, Curve]:
     """The binary curves, by SEC name."""
-    found = {}
-    for name, entry in _entries().items():
-        if "poly" in entry:
-            field = Field("c2pnb163" if name.startswith("c2pnb163") else str(entry["m"]), tuple(entry["poly"]))
-            a, b, x, y, order = (int(entry[key], 16) for key in ("a", "b", "gx", "gy", "order"))
-            found[name] = Curve(name, tuple(entry["aliases"]), field, a, b, (x, y), order, entry["cofactor"])
+    found = {name: curve_from(name, entry) for name, entry in _entries().items() if "p" not in entry}
+    named: dict[str, Field] = {}
+    for curve in found.values():
+        if named.setdefault(curve.field.name, curve.field) != curve.field:
+            raise InputError(f"{CURVES_FILE}, curve {curve.name}: the field {curve.field.name} has another polynomial")
     return found
 
 
@@ -97,7 +167,7 @@ def prime_curves() -> dict[str, PrimeCurve]:
     found = {}
     for name, entry in _entries().items():
         if "p" in entry:
-            p, a, b, x, y, order = (int(entry[key], 16) for key in ("p", "a", "b", "gx", "gy", "order"))
+            p, a, b, x, y, order = (int(entry[key], 16) for key in ("p", *_NUMBERS))
             found[name] = PrimeCurve(name, p, a, b, (x, y), order)
     return found
 
@@ -114,25 +184,26 @@ def curve_fields() -> dict[str, Field]:
 @cache
 def fields() -> dict[str, Field]:
     """Those of the curves, and one of every other prime degree between theirs."""
-    middles = tomllib.loads((PARAMS / "polynomials.toml").read_text(encoding="utf-8"))
-    return {name: Field(name, (int(name), *middle, 0)) for name, middle in middles.items()} | curve_fields()
+    return _usual_fields() | curve_fields()
 
 
 @cache
 def _curve_names() -> dict[str, str]:
-    return {alias: name for name, entry in _entries().items() for alias in (*entry["aliases"], name)}
-
-
-@cache
-def _curve_names_lower() -> dict[str, str]:
-    return {alias.lower(): name for alias, name in _curve_names().items()}
+    """By each name and alias, in small letters."""
+    found: dict[str, str] = {}
+    for name in (*curves(), *prime_curves()):
+        for alias in (*_entries()[name]["aliases"], name):
+            if found.setdefault(alias.lower(), name) != name:
+                raise InputError(f"{CURVES_FILE}: '{alias}' names both {found[alias.lower()]} and {name}")
+    return found
 
 
 def curve_name(alias: str, where: str = "") -> str:
     """The SEC name of any curve, prime ones included, from a name or alias in any case."""
-    if alias.lower() not in _curve_names_lower():
-        raise unknown("curve", alias, _curve_names(), where)
-    return _curve_names_lower()[alias.lower()]
+    if alias.lower() not in _curve_names():
+        spellings = (text for name, entry in _entries().items() for text in (*entry["aliases"], name))
+        raise unknown("curve", alias, spellings, where)
+    return _curve_names()[alias.lower()]
 
 
 def field_named(name: str, where: str = "") -> Field:

@@ -7,8 +7,6 @@ from char2.codegen import c_text
 from char2.params import Curve
 from char2.variant import Variant
 
-_UNNAMED = ("curve2251",)  # in OpenSSL
-
 
 def _curve(curve: Curve, slicers: Sequence[str]) -> str:
     words, r = curve.field.m // 64 + 1, curve.order
@@ -17,7 +15,6 @@ def _curve(curve: Curve, slicers: Sequence[str]) -> str:
         return "{{" + ", ".join(c_text.words(value, words)) + "}}"
 
     x, y = curve.generator
-
     values = {"polynomial": curve.field.polynomial, "a": curve.a, "b": curve.b, "x": x, "y": y}
     fields = {
         "name": f'"{curve.name}"',
@@ -50,7 +47,8 @@ def curve_table(slicers: Mapping[str, Sequence[str]]) -> str:
 
 
 def subject(variant: Variant) -> str:
-    group = "" if variant.curve in _UNNAMED else variant.curve
+    curve = params.curves().get(variant.curve)
+    group = "" if curve and not curve.named_in_openssl else variant.curve
     backend = "" if variant.backend == "default" else variant.backend
     engine, batch = int(variant.adapter == "engine"), evp.batch_size(variant.curve, variant.backend, variant.isa)
     members = f'"{variant.key_type}", "{group}", "{backend}", {engine}, {batch}'
