@@ -10,6 +10,7 @@ from char2.build.compilers import Compiler, choose_compilers
 from char2.errors import InputError, unknown
 from char2.isa import LEVELS
 from char2.machine.cores import Cores, choose_cores
+from char2.machine.settings import Writer
 from char2.machine.system import System
 
 Cc = Annotated[str, typer.Option("--cc", metavar="A[,B]", help="The compilers. Default: gcc, and icc, icx or clang.")]
@@ -33,6 +34,12 @@ def level_from(text: str) -> str:
     if text and text not in LEVELS:
         raise unknown("instruction-set level", text, LEVELS)
     return text
+
+
+def writer_from(tune: bool, sudo: bool) -> Writer:
+    if sudo and not tune:
+        raise InputError("--sudo changes settings and --no-tune forbids that; give only one")
+    return Writer(System.current(), sudo=sudo and os.geteuid() != 0)
 
 
 def cores_from(text: str, otherwise: Sequence[int] = ()) -> Cores:

@@ -1,6 +1,5 @@
 """`char2 search`."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +7,12 @@ from typing import TYPE_CHECKING
 
 from char2 import strategy
 from char2.build.compilers import Compiler
-from char2.cli import display
+from char2.cli import display, options
 from char2.declare.strategies import Strategies
 from char2.errors import InputError
 from char2.isa import LEVELS
 from char2.machine.cores import Cores
 from char2.machine.lock import machine_lock
-from char2.machine.settings import Writer
 from char2.machine.system import System, give_to_user
 from char2.machine.tuning import quiet_machine
 from char2.measure.bench import Bench, open_bench
@@ -73,8 +71,7 @@ def command(machine: Machine, level: str, sizes: list[int], rules: Rules, exhaus
         raise InputError(f"no bitsliced table uses level {level}; choose from {', '.join(_LEVELS)}")
     if emulator():
         raise InputError("an emulator's timing means nothing; unset CHAR2_EMULATOR")
-    system = System.current()
-    writer = Writer(system, sudo=machine.sudo and os.geteuid() != 0)
+    system, writer = System.current(), options.writer_from(machine.tune, machine.sudo)
     with machine_lock(system, display.waiting), open_bench(machine.compilers, machine.cores) as bench:
         level = level or next(name for name in _LEVELS if not bench.lacks(name))
         if lacking := bench.lacks(level):

@@ -1,6 +1,5 @@
 """`char2 try`: the order of its steps."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,10 +63,9 @@ def _prepare(request: Request, bench: Bench, field: params.Field) -> tuple[Trial
     return builder, declared
 
 
-def _measure(request: Request) -> Path:
+def _measure(request: Request, writer: Writer) -> Path:
     field, system = params.field_named(request.field, "--field"), System.current()
     compilers, cores = options.compilers_from(request.cc)[:1], options.cores_from(request.cpu)
-    writer = Writer(system, sudo=request.sudo and os.geteuid() != 0)
     with open_bench(compilers, cores) as plain, machine_lock(system, display.waiting):
         builder, declared = _prepare(request, plain, field)
         bench = replace(plain, builder=builder)
@@ -87,14 +85,13 @@ def _measure(request: Request) -> Path:
 
 
 def command(request: Request) -> None:
-    if request.sudo and not request.tune:
-        raise InputError("--sudo changes settings and --no-tune forbids that; give only one")
+    writer = options.writer_from(request.tune, request.sudo)
     if len(options.split(request.cc)) > 1:
         raise InputError("--cc: try takes one compiler")
     options.level_from(request.isa)
     if request.out:
         check_unused(request.out)
-    path = _measure(request)
+    path = _measure(request, writer)
     from char2.report import trial
     from char2.report.write import write_report
 
