@@ -183,6 +183,11 @@ class Kernel:
         return f"{self.op}{arguments}{' chained' if self.mode == 'chained' else ''} on {self.variant}"
 
 
+def usual_addition(curve: params.Curve) -> str:
+    """The default mixed addition, or where the curve's a rules that out, the one for any a."""
+    return Variant.addition if curve.a <= 1 else "lopez-dahab"
+
+
 def check_kernel(kernel: Kernel, where: str) -> None:
     """Raises unless the C sources implement this combination of choices."""
     for name, choices in CHOICES.items():

@@ -20,6 +20,9 @@ EXTREMES: dict[str, Callable[..., Any]] = {
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
 }
+# A formula that is just a cost, or the least of a sweep. Its groups are the lone kernel, and a divisor.
+DIRECT = re.compile(r"(?:time\((\d+)\)|least\(\{[^}]*\}\))(?: / (\d+))?")
+_FUNCTIONS = ("time", "per_microsecond", "count", "most", "size", "least", "where_least")
 _SCALES = {1: "{}", 1000: "thousands of {}", 1_000_000: "millions of {}"}
 
 
@@ -105,8 +108,7 @@ def evaluate_cell(run: RecordedRun, table: str, cell: CellRecord) -> Cell:
     if not cell.formula:
         return Cell(table, cell, "skipped" if cell.skip else "quoted", unit, cell.skip)
     reader, where = _Reader(run), f"{run.path / 'declarations.json'}, cell {table} {cell.row} {cell.column}"
-    functions = {name: getattr(reader, name) for name in ("time", "count", "most", "size", "least", "where_least")}
-    functions["per_microsecond"] = reader.per_microsecond
+    functions = {name: getattr(reader, name) for name in _FUNCTIONS}
     with np.errstate(all="ignore"):
         result = evaluate(cell.formula, functions | EXTREMES, {}, where)
         if not isinstance(result, np.ndarray | int | float) or cell.scale <= 0:
@@ -123,9 +125,9 @@ def evaluate_cell(run: RecordedRun, table: str, cell: CellRecord) -> Cell:
     # Of a sweep, only the chosen kernel makes the cell.
     passed_over = {number for n, number in cell.sweep.items() if n != reader.chosen}
     grades = [run.timings[kernel.id].grade for kernel in timed if kernel.id not in passed_over]
-    direct = re.fullmatch(r"(?:time\(\d+\)|least\(\{[^}]*\}\))(?: / (\d+))?", cell.formula)
+    direct = DIRECT.fullmatch(cell.formula)
     source = cell.sweep.get(reader.chosen or 0, timed[0].id)
-    ticks = run.timings[source].ticks / cell.scale / int(direct[1] or 1) if direct else None
+    ticks = run.timings[source].ticks / cell.scale / int(direct[2] or 1) if direct else None
     quality = max(grades, key=GRADES.index, default=GRADES[-1])
     return Cell(table, cell, "measured" if direct else "derived", unit, "", values, timed, ticks, quality)
 

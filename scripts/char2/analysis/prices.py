@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from char2.analysis.cells import as_values
+from char2.analysis.cells import DIRECT, as_values
 from char2.analysis.run import RecordedRun
 from char2.analysis.timing import Values
 from char2.records import CellRecord, KernelRecord
@@ -46,7 +46,7 @@ class Item:
 
 def own_kernels(cell: CellRecord) -> tuple[list[int], float]:
     """Of a cell that is just a cost, or the least of a sweep: its kernels, and the cost that its 1 stands for."""
-    direct = re.fullmatch(r"(?:time\((\d+)\)|least\(\{[^}]*\}\))(?: / (\d+))?", cell.formula)
+    direct = DIRECT.fullmatch(cell.formula)
     if not direct or cell.unit != "time":
         return [], 0.0
     return [int(direct[1])] if direct[1] else list(cell.sweep.values()), cell.scale * int(direct[2] or 1)

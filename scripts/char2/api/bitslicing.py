@@ -9,6 +9,7 @@ from char2.analysis.prices import Prices, degree
 from char2.analysis.run import RecordedRun
 from char2.analysis.timing import interval
 from char2.records import KernelRecord
+from char2.strategy import terms
 
 _NAMES = {"slice-product": "product", "slice-mul": "multiplication", "slice-keygen": "key"}
 _RIVALS = {"slice-mul": ("mul", "field"), "slice-keygen": ("ladder", "curve")}  # and what the two must share
@@ -47,13 +48,8 @@ def bitsliced(run: RecordedRun) -> pd.DataFrame:
             # A batch costs as much with idle lanes as with none.
             break_even = math.ceil(lanes * ratio[0]) if ratio[0] < 1 else np.nan
             against = [prices.costs[rival.id][0], ratio[0], *interval(ratio), break_even]
-        subject = variant.get("curve") or (f"m = {variant['field']}" if degree(kernel) else _terms(kernel))
-        what = (_NAMES[kernel.op], subject, variant["isa"], lanes, variant.get("strategy"))
+        strategy = str(variant.get("strategy"))
+        subject = variant.get("curve") or (f"m = {variant['field']}" if degree(kernel) else f"{terms(strategy)} terms")
+        what = (_NAMES[kernel.op], subject, variant["isa"], lanes, strategy)
         rows.append([*what, gates, cost[0], *interval(cost), run.unit, *against])
     return pd.DataFrame(rows, columns=_COLUMNS.split(","))
-
-
-def _terms(kernel: KernelRecord) -> str:
-    """A strategy starts with its largest multiplier, whose name ends in its size."""
-    top = str(kernel.variant.get("strategy")).partition(",")[0].rstrip(")")
-    return f"{top.removeprefix(top.rstrip('0123456789'))} terms"

@@ -91,7 +91,7 @@ def wiring(text: str) -> str:
 def constants(variant: Variant) -> str:
     curve = params.curves()[variant.curve]
     values = {"GENERATOR_X": curve.generator[0], "GENERATOR_Y": curve.generator[1], "ROOT_B": _root_b(curve)}
-    words, (maps, by_b) = -(-curve.field.m // 64), _maps(variant, curve)
+    words, (maps, by_b) = curve.field.words, _maps(variant, curve)
     return c_text.header(
         "bitslice",
         curve.name,

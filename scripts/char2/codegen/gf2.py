@@ -14,9 +14,13 @@ def reduce(a: int, field: Field) -> int:
     return a
 
 
+def unreduced_square(a: int) -> int:
+    return int(f"{a:b}", 4)  # binary digits read in base 4 move apart
+
+
 def square(a: int, field: Field, times: int = 1) -> int:
     for _ in range(times):
-        a = reduce(int(f"{a:b}", 4), field)  # binary digits read in base 4 move apart
+        a = reduce(unreduced_square(a), field)
     return a
 
 

@@ -62,7 +62,7 @@ def _shared_sums(targets: list[frozenset[int]], inputs: int, prefix: str) -> tup
 
 
 def multiplier(field: Field) -> str:
-    terms = -(-field.m // 64)
+    terms = field.words
     sums = formula(terms)
     body: list[str] = []
     factors = []

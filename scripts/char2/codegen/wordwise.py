@@ -1,12 +1,12 @@
 """The table by which impl/c/wordwise squares."""
 
-from char2.codegen import c_text
+from char2.codegen import c_text, gf2
 
 _BITS = 11  # three look-ups for each half of a word, from 8 KB
 
 
 def square_table() -> str:
-    squares = [hex(int("0".join(f"{i:b}"), 2)) for i in range(1 << _BITS)]
+    squares = [hex(gf2.unreduced_square(i)) for i in range(1 << _BITS)]
     rows = ",\n".join("    " + ", ".join(squares[i : i + 8]) for i in range(0, len(squares), 8))
     return c_text.header(
         "wordwise",

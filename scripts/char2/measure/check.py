@@ -15,7 +15,7 @@ from char2.measure.runner import KernelError
 from char2.measure.vectors import Vector
 from char2.measure.verify import wrong_answers
 from char2.operations import OPERATIONS
-from char2.variant import CHOICES, Kernel, Variant, unsuitable
+from char2.variant import CHOICES, Kernel, Variant, unsuitable, usual_addition
 
 _WIDEST_CHECKED = 6
 
@@ -40,7 +40,7 @@ def implementations(target: Target) -> list[Variant]:
         replace(base, field=name, multiplier=m) for name in params.curve_fields() for m in CHOICES["multiplier"]
     ]
     for curve in params.curves().values():
-        addition = "kim-kim" if curve.a <= 1 else "lopez-dahab"
+        addition = usual_addition(curve)
         variants.append(replace(base, unit="curve", field=curve.field.name, curve=curve.name, addition=addition))
         levels = [target.isa] if target.isa else DISPATCHED[target.architecture]
         variants += [replace(base, unit="library", field=curve.field.name, curve=curve.name, isa=i) for i in levels]

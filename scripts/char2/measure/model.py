@@ -1,10 +1,12 @@
 """Field and curve arithmetic on plain integers, the slow and obvious way. It shares no logic with codegen or the C."""
 
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 
 from char2.params import Curve, Field
 
 Point = tuple[int, int] | None  # None is the point at infinity
+GroupLaw = Callable[[Point, Point], Point]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -80,13 +82,25 @@ def add(p: Point, q: Point, curve: Curve) -> Point:
     return x3, mul(slope, x1 ^ x3, field) ^ x3 ^ y1
 
 
-def times(k: int, p: Point, curve: Curve) -> Point:
+def double_and_add(k: int, p: Point, plus: GroupLaw) -> Point:
     result: Point = None
     for bit in bin(k)[2:]:
-        result = add(result, result, curve)
+        result = plus(result, result)
         if bit == "1":
-            result = add(result, p, curve)
+            result = plus(result, p)
     return result
+
+
+def times(k: int, p: Point, curve: Curve) -> Point:
+    return double_and_add(k, p, partial(add, curve=curve))
+
+
+def walk(k: int, generator: Point, plus: GroupLaw, steps: int) -> list[tuple[int, int]]:
+    """Many points for few operations: from k G, by adding G and doubling in turn."""
+    points = [double_and_add(k, generator, plus)]
+    for i in range(steps):
+        points.append(plus(points[-1], points[-1] if i % 2 else generator))
+    return [point for point in points if point]
 
 
 def from_projective(x: int, y: int, z: int, field: Field) -> Point:

@@ -1,10 +1,10 @@
 """P-256 on plain integers, and the cases and laws of the kernels that work on it."""
 
 import random
-from functools import cache
+from functools import cache, partial
 
 from char2 import params
-from char2.measure.model import Point
+from char2.measure.model import Point, double_and_add, walk
 from char2.params import PrimeCurve
 from char2.variant import PRIME_WORD_BITS, PRIME_WORDS, Kernel, Variant
 
@@ -29,12 +29,7 @@ def add(p: Point, q: Point, curve: PrimeCurve) -> Point:
 
 
 def times(k: int, p: Point, curve: PrimeCurve) -> Point:
-    result: Point = None
-    for bit in bin(k)[2:]:
-        result = add(result, result, curve)
-        if bit == "1":
-            result = add(result, p, curve)
-    return result
+    return double_and_add(k, p, partial(add, curve=curve))
 
 
 def _curve(variant: Variant) -> PrimeCurve:
@@ -70,10 +65,7 @@ def _jacobian(p: Point, z: int) -> list[int]:
 
 @cache
 def _points(curve: PrimeCurve, seed: int, count: int) -> list[tuple[int, int]]:
-    walk = [times(random.Random(seed).getrandbits(48) + 2, curve.generator, curve)]
-    for i in range(count):
-        walk.append(add(walk[-1], walk[-1] if i % 2 else curve.generator, curve))
-    return [point for point in walk if point]
+    return walk(random.Random(seed).getrandbits(48) + 2, curve.generator, partial(add, curve=curve), count)
 
 
 def random_cases(kernel: Kernel, seed: int, count: int) -> list[Case]:

@@ -7,7 +7,7 @@ from char2.declare.kernels import Registry, Target
 from char2.profiles import Profile
 from char2.records import CellRecord, Declarations, Heading, PlotRecord, TableRecord
 from char2.trial.build import OURS, YOURS
-from char2.variant import Kernel, Variant
+from char2.variant import Kernel, Variant, usual_addition
 
 PROFILE = Profile("try", rounds=60, chunks=2, repeats=3, sweep_points=0, patience=4, least_seconds=5)
 _WIDTH = 4
@@ -31,9 +31,9 @@ def _kernels(variant: Variant) -> dict[Heading, Kernel | None]:
     }
     for op, label, w in (("double-and-add", f"Double-and-add, w = {_WIDTH}", _WIDTH), ("ladder", "Ladder", 0)):
         if curve:
-            addition = "kim-kim" if curve.a <= 1 else "lopez-dahab"
             on_curve = Variant("curve", variant.field, curve.name, isa=variant.isa, compiler=variant.compiler)
-            kernels[Heading(op, f"{label}, {curve.name}")] = Kernel(replace(on_curve, addition=addition), op, w=w)
+            on_curve = replace(on_curve, addition=usual_addition(curve))
+            kernels[Heading(op, f"{label}, {curve.name}")] = Kernel(on_curve, op, w=w)
         else:
             kernels[Heading(op, label)] = None
     return kernels
