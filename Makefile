@@ -5,6 +5,9 @@ SUDO ?=
 ARGS ?=
 PREFIX ?= /usr/local
 DESTDIR ?=
+DOCKER ?= docker
+IMAGE ?= char2
+PORT ?= 8888
 EXHAUSTIVE ?= 1
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
@@ -17,10 +20,17 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 TABLES := $(filter-out claims,$(basename $(notdir $(wildcard experiments/*/*.toml))))
 PAPERS := $(notdir $(patsubst %/claims.toml,%,$(wildcard experiments/*/claims.toml)))
-RUN = $(BIN)/char2 run $(if $(PROFILE),--profile "$(PROFILE)") $(if $(OUT),--out "$(OUT)") \
-	$(if $(filter-out 0,$(SUDO)),--sudo) --link paper-tables/regenerated $(ARGS)
+SUDO_FLAG = $(if $(filter-out 0,$(SUDO)),--sudo)
+RUN_FLAGS = $(if $(PROFILE),--profile "$(PROFILE)") $(if $(OUT),--out "$(OUT)") $(SUDO_FLAG) \
+	--link paper-tables/regenerated $(ARGS)
+RUN = $(BIN)/char2 run $(RUN_FLAGS)
+SETUP = sh scripts/setup.sh "$(PYTHON)"
+# A compiler that ARGS names is checked by the run itself.
+NEEDS_CC = $(if $(filter --cc --cc=%,$(ARGS)),,--compiler)
+IN_DOCKER = DOCKER="$(DOCKER)" IMAGE="$(IMAGE)" PYTHON="$(PYTHON)" exec sh scripts/docker.sh
 
 .PHONY: help reproduce install test test-slow setup setup-dev notebooks lint clean $(TABLES) $(PAPERS)
+.PHONY: docker docker-image docker-notebooks restore
 .NOTPARALLEL:
 
 help:
@@ -29,6 +39,9 @@ help:
 	@echo 'make TABLE       the same for one paper or table, with the same options. One of:'
 	@echo '$(PAPERS) $(TABLES)' | fold -s -w 90 | sed 's/^/                 /'
 	@echo 'make notebooks   open the notebooks in JupyterLab, on the latest run [ARGS="flags of jupyter lab"]'
+	@echo 'make docker      the same as make reproduce, in a container [DOCKER=COMMAND] [IMAGE=NAME]'
+	@echo '                 make docker-notebooks [PORT=8888] serves the notebooks; make docker-image only builds'
+	@echo 'make restore     put back the turbo and governor settings that a killed run left [SUDO=1]'
 	@echo 'make install     build and install libchar2 and the OpenSSL modules [PREFIX=DIR] [DESTDIR=DIR] [CC=COMPILER]'
 	@echo 'make test        run the tests'
 	@echo 'make test-slow   run the sanitizers, the emulated CPUs and the check of every variant'
@@ -36,23 +49,37 @@ help:
 	@echo 'make lint        run the formatters in check mode, the linters and the type checker'
 	@echo 'make clean       remove .venv and the build cache; results stay'
 
-reproduce: setup
+reproduce:
+	@$(SETUP) $(NEEDS_CC) requirements.txt
 	@$(RUN)
 
-$(TABLES) $(PAPERS): setup
+$(TABLES) $(PAPERS):
+	@$(SETUP) $(NEEDS_CC) requirements.txt
 	@$(RUN) $@
+
+docker:
+	@$(IN_DOCKER) run $(RUN_FLAGS)
+
+docker-image:
+	@$(IN_DOCKER) image
+
+docker-notebooks:
+	@$(IN_DOCKER) notebooks "$(PORT)" $(ARGS)
+
+restore:
+	@PYTHONPATH=scripts "$(PYTHON)" -B -S -m char2.machine.host restore $(SUDO_FLAG)
 
 install: setup
 	@$(BIN)/python -m char2.build.install "$(PREFIX)" "$(DESTDIR)"
 
 setup:
-	@sh scripts/setup.sh "$(PYTHON)" requirements.txt
+	@$(SETUP) requirements.txt
 
-setup-dev: setup
-	@sh scripts/setup.sh "$(PYTHON)" requirements-dev.txt
+setup-dev:
+	@$(SETUP) --compiler requirements.txt requirements-dev.txt
 
-notebooks: setup
-	@sh scripts/setup.sh "$(PYTHON)" requirements-notebooks.txt
+notebooks:
+	@$(SETUP) requirements.txt requirements-notebooks.txt
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks $(ARGS)
 
 test: setup-dev

@@ -1,32 +1,107 @@
 #!/bin/sh
-# Usage: setup.sh PYTHON REQUIREMENTS. Creates .venv with those locked packages and char2, unless it is up to date.
+# Usage: setup.sh PYTHON [--compiler] REQUIREMENTS...
+# Creates .venv with those locked packages and char2, unless it is up to date. Before it installs anything, it names
+# every system package that is missing; with --compiler, a C compiler and OpenSSL's headers too.
 set -eu
 python=$1
-requirements=$2
+shift
 
 fail() {
     echo "error: $1" >&2
     exit 2
 }
 
+packages='' fatal=''
+# Usage: lacks error|note WHAT PACKAGES
+lacks() {
+    echo "$1: $2" >&2
+    packages="$packages${3:+ $3}"
+    [ "$1" = note ] || fatal=yes
+}
+
+# Usage: links COMPILER HEADER EXPRESSION [LIBRARY]
+links() {
+    printf '#include <%s>\nint main(void) { return !%s; }\n' "$2" "$3" |
+        "$1" -x c - ${4:+"$4"} -o /dev/null >/dev/null 2>&1
+}
+
+# The first that works, of the names that a run looks for.
+find_compiler() (
+    IFS=:
+    for stem in gcc cc clang; do
+        for folder in $PATH; do
+            for compiler in "$folder/$stem" "$folder/$stem"-[0-9] "$folder/$stem"-[0-9][0-9]; do
+                if [ -x "$compiler" ] && links "$compiler" stdio.h 'puts("")'; then
+                    echo "$compiler"
+                    return
+                fi
+            done
+        done
+    done
+)
+
+check_compiler() {
+    compiler=$(find_compiler)
+    if [ -z "$compiler" ]; then
+        lacks error "found no C compiler that can build a program" "gcc libc6-dev libssl-dev"
+    elif ! links "$compiler" openssl/evp.h 'EVP_PKEY_new_raw_public_key(0, 0, 0, 0)' -lcrypto; then
+        lacks note "OpenSSL's headers are missing; the cells and tests that need them are skipped until then" libssl-dev
+    fi
+}
+
+check_python() {
+    if ! command -v "$python" >/dev/null; then
+        lacks error "found no '$python'; char2 needs Python 3.11 or later, with venv" "python3 python3-venv"
+    elif ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+        lacks error "'$python' is not Python 3.11 or later. Name one (make PYTHON=python3.11 ...), or use make docker" ""
+    elif ! "$python" -c 'import ensurepip, venv' 2>/dev/null; then
+        case ${python##*/} in python3.*) package=${python##*/}-venv ;; *) package=python3-venv ;; esac
+        lacks error "'$python' lacks the venv module" "$package"
+    fi
+}
+
+if [ "$1" = --compiler ]; then
+    shift
+    check_compiler
+fi
 # An environment holds absolute paths: in a copied or moved tree it would run the old tree's code.
-here=$(pwd -P)
+here=$(pwd -P) usable=yes
 if [ "$(cat .venv/made-in 2>/dev/null)" != "$here" ] || ! .venv/bin/python -c '' 2>/dev/null; then
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
-        fail "char2 needs Python 3.11 or later, and '$python' is not that. Name one: make PYTHON=python3.11 ..."
-    "$python" -m venv --clear .venv ||
-        fail "cannot create .venv. On Debian or Ubuntu: sudo apt-get install python3-venv"
+    usable=''
+    check_python
+fi
+if [ -n "$packages" ]; then
+    echo "On Debian or Ubuntu: sudo apt-get update && sudo apt-get install$packages" >&2
+fi
+[ -z "$fatal" ] || exit 2
+
+give_to_user() {
+    if [ "$(id -u)" = 0 ] && [ -n "${SUDO_UID:-}" ] && [ -d .venv ]; then
+        chown -hR "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" .venv
+    fi
+}
+
+if [ -z "$usable" ]; then
+    trap give_to_user EXIT
+    "$python" -m venv --clear .venv || fail "cannot create $here/.venv"
     echo "$here" >.venv/made-in
 fi
 
-wanted=$(cat "$requirements" pyproject.toml | cksum)
-if [ "$(cat ".venv/installed-$requirements" 2>/dev/null)" != "$wanted" ]; then
-    echo "Installing $requirements into .venv"
-    install=".venv/bin/python -m pip install --quiet --disable-pip-version-check"
-    $install --require-hashes -r "$requirements"
-    $install --no-deps --no-build-isolation --editable .
-    echo "$wanted" >".venv/installed-$requirements"
-    if [ "$(id -u)" = 0 ] && [ -n "${SUDO_UID:-}" ]; then
-        chown -hR "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" .venv
+# Usage: install_once FILE WHAT ARGUMENT... Runs pip, unless it has done so for this content of the file.
+# A lock lists every dependency, and Python compiles the few modules that are used when it first imports them.
+install_once() {
+    stamp=.venv/installed-$1 wanted=$(cksum <"$1") what=$2
+    shift 2
+    if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
+        trap give_to_user EXIT
+        echo "Installing $what into .venv"
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile "$@" ||
+            fail "pip could not install $what. It needs to reach a package index; a retry goes on from here"
+        echo "$wanted" >"$stamp"
     fi
-fi
+}
+
+for requirements; do
+    install_once "$requirements" "$requirements" --require-hashes --requirement "$requirements"
+done
+install_once pyproject.toml char2 --no-build-isolation --editable .

@@ -11,6 +11,7 @@ import pytest
 
 from char2.errors import Char2Error, InputError
 from char2.machine import tuning
+from char2.machine.journal import journals, restore
 from char2.machine.settings import Writer
 from char2.machine.system import System
 from mock_machine import BOOST, NO_TURBO, machine, per_cpu, settings_of, tool, write
@@ -41,7 +42,7 @@ def test_each_driver_is_quieted_and_restored(tmp_path, driver, switch, off):
         assert (system.read(switch), system.read(GOVERNOR)) == (off, "performance")
         assert system.read(per_cpu(2, "scaling_governor")) != "performance"
     assert settings_of(tmp_path) == before
-    assert not tuning.journals(system)
+    assert not journals(system)
 
 
 def test_an_error_restores_too(tmp_path):
@@ -55,7 +56,7 @@ class Entangled(System):
     """As real drivers do, it changes other settings along with the governor. It insists on a journal."""
 
     def write(self, name, value):
-        assert tuning.journals(self)
+        assert journals(self)
         super().write(name, value)
         if name.endswith("scaling_governor"):
             super().write(NO_TURBO, "0")
@@ -101,7 +102,7 @@ def test_a_failed_restore_keeps_the_journal(tmp_path):
         (tmp_path / BOOST).chmod(0o444)
     assert system.read(GOVERNOR) == "schedutil"
     (tmp_path / BOOST).chmod(0o644)
-    assert tuning.restore(Writer(system, False), *tuning.journals(system)) == [f"/{BOOST} = 1"]
+    assert restore(Writer(system, False), *journals(system)) == [f"/{BOOST} = 1"]
 
 
 @contextmanager
@@ -123,7 +124,7 @@ def test_without_rights_the_cure_is_named_once():
         with without_rights(root), quiet(System(root)) as state:
             assert state.turbo == "on"
             assert " ".join(state.shortfalls).count("make reproduce SUDO=1") == 1
-        assert not tuning.journals(System(root))
+        assert not journals(System(root))
 
 
 def test_sudo_raises_only_the_writes(tmp_path):
@@ -178,7 +179,7 @@ def test_a_broken_cpupower_falls_back_to_sysfs(tmp_path, script):
 def test_a_journal_counts_only_until_the_next_boot(tmp_path, boot, boost):
     system = System(machine(tmp_path, "acpi-cpufreq"))
     journal = write(tmp_path, "run/lock/char2-journal-0.json", json.dumps({"boot": boot, "settings": {BOOST: "0"}}))
-    tuning.restore(Writer(system, False), journal)
+    restore(Writer(system, False), journal)
     assert (system.read(BOOST), journal.exists()) == (boost, False)
 
 

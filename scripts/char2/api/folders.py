@@ -42,6 +42,7 @@ def latest() -> Path:
     if not (found := runs()):
         raise NoRunError(
             "There is no finished run in results/, and no results/reference/. Make one with `make reproduce`, "
-            "or `char2 run`; or name a run's folder: char2.load('FOLDER')."
+            "or `char2 run`; or name a run's folder: char2.load('FOLDER'). The reference run comes with a clone, "
+            "and not with the installed package."
         )
     return found[0]

@@ -17,7 +17,7 @@ from char2.declare import catalog
 from char2.declare.kernels import Registry, kernel_of
 from char2.errors import Char2Error, InputError, shorten, unknown
 from char2.formula import kernels_in
-from char2.machine import tuning
+from char2.machine.journal import restore_all
 from char2.machine.lock import machine_lock
 from char2.machine.settings import Writer
 from char2.machine.system import System, give_to_user
@@ -192,9 +192,7 @@ def restore(sudo: Sudo = False) -> None:
     """Put back the machine's settings after a run was killed."""
     system = System.current()
     with machine_lock(system, display.waiting):
-        writer = Writer(system, sudo=sudo and os.geteuid() != 0)
-        restored = [line for journal in tuning.journals(system) for line in tuning.restore(writer, journal)]
-    display.say("\n".join(f"restored {line}" for line in restored) or "Nothing to restore.")
+        display.say(restore_all(Writer(system, sudo=sudo and os.geteuid() != 0)))
 
 
 @app.command()

@@ -14,6 +14,7 @@ from char2.formula import kernels_in
 from char2.machine import settings, tuning
 from char2.machine.cores import Cores
 from char2.machine.identity import relation_to_papers
+from char2.machine.journal import journals
 from char2.machine.system import CPU, System
 from char2.measure.bench import OPENSSL_LINE, SECOND_COMPILER_LINE, Bench, open_bench, target_for
 from char2.measure.clock import choose_clock
@@ -44,7 +45,7 @@ def _settings(system: System, cores: Cores) -> Iterator[Line]:
     yield "Governor", state.governor, {"performance": "", "unknown": absent}.get(state.governor, cure)
     yield "SMT", state.smt, f"echo off | sudo tee /{CPU}/smt/control" if state.smt == "on" else ""
     yield "Load", f"{state.load:.2f}", "stop other work; to find it: top" if state.load > _BUSY_LOAD else ""
-    if tuning.journals(system):
+    if journals(system):
         yield "Journal", "a run is in progress, or was killed and left its settings", "char2 restore --sudo"
 
 

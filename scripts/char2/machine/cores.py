@@ -1,5 +1,7 @@
 """Which CPUs to measure on."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
@@ -52,6 +54,14 @@ def _ranked(system: System, granted: Set[int]) -> list[int]:
         return cpu in efficient, -size, cpu not in isolated, 0 in _siblings(system, cpu), -cpu
 
     return sorted(granted, key=rank)
+
+
+def cpu_numbers(text: str) -> list[int]:
+    """The value of --cpu."""
+    words = [word.strip() for word in text.split(",") if word.strip()]
+    if not all(word.isascii() and word.isdigit() and len(word) < 9 for word in words):
+        raise InputError(f"--cpu takes one or two CPU numbers, such as 2,3; not '{text}'")
+    return [int(word) for word in words]
 
 
 def choose_cores(system: System, granted: Set[int], asked: Sequence[int] = ()) -> Cores:

@@ -4,6 +4,8 @@ Files are probed, not driver names: intel_pstate in passive mode calls itself in
 files only from Linux 6.11.
 """
 
+from __future__ import annotations
+
 import errno
 import os
 import re

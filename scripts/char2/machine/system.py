@@ -1,5 +1,7 @@
 """The kernel's files and the system's tools. CHAR2_MOCK_ROOT puts a mock tree in the place of all of them."""
 
+from __future__ import annotations
+
 import errno
 import os
 import shutil
@@ -15,7 +17,7 @@ class System:
     root: Path
 
     @staticmethod
-    def current() -> "System":
+    def current() -> System:
         return System(Path(os.environ.get("CHAR2_MOCK_ROOT") or "/"))
 
     def read(self, name: str) -> str | None:

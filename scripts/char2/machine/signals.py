@@ -1,0 +1,43 @@
+"""The signals that stop a command, handled so that the machine is always restored."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+
+def ignore_stop_signals() -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+
+
+def _stop(number: int, _frame: FrameType | None) -> None:
+    """Unwinds, so that the machine is restored. A second signal must not cut that short."""
+    ignore_stop_signals()
+    raise SystemExit(128 + number)
+
+
+def exit_on_stop_signals() -> None:
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
+
+
+@contextmanager
+def signals_deferred() -> Iterator[None]:
+    """The mask shields the tools that are started meanwhile. The handlers catch what another thread would take."""
+    caught: list[int] = []
+    handlers = {number: signal.signal(number, lambda taken, _: caught.append(taken)) for number in STOP_SIGNALS}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if caught:
+        signal.raise_signal(caught[0])

@@ -1,0 +1,112 @@
+#!/bin/sh
+# Builds the image, and starts a container as the calling user. The Makefile sets DOCKER, IMAGE and PYTHON.
+#   docker.sh image
+#   docker.sh run [argument of char2 run...]
+#   docker.sh notebooks PORT [argument of jupyter lab...]
+set -eu
+action=$1
+shift
+
+fail() {
+    echo "error: $1" >&2
+    exit 2
+}
+
+command -v "${DOCKER%% *}" >/dev/null ||
+    fail "'${DOCKER%% *}' is not installed. On Debian or Ubuntu: sudo apt-get install docker.io"
+engine=$($DOCKER info 2>&1) ||
+    fail "'$DOCKER' reaches no engine. Start it; if only root may use it, add DOCKER='sudo docker' to the make command.
+$(printf '%s\n' "$engine" | tail -n 3)"
+
+owner=$(id -u):$(id -g)
+if [ "$(id -u)" = 0 ] && [ -n "${SUDO_UID:-}" ]; then
+    owner=$SUDO_UID:${SUDO_GID:-$SUDO_UID}
+fi
+user=$owner
+if printf '%s\n' "$engine" | grep -Eq '^ *rootless(: true)?$'; then
+    user=0:0 # which such an engine maps to its own user
+fi
+
+# The engine would create a missing folder for root.
+create() {
+    if [ ! -d "$1" ]; then
+        create "$(dirname -- "$1")"
+        mkdir -p -- "$1" || fail "cannot create the folder $1"
+        [ "$(id -u)" != 0 ] || chown -- "$owner" "$1"
+    fi
+}
+
+# A folder has the same path inside as outside, so every path that the run prints is true on the host.
+place() {
+    create "$1"
+    path=$(CDPATH='' cd -- "$1" && pwd -P)
+    case $path in *:*) fail "Docker cannot mount $path, since its name has a colon" ;; esac
+    echo "$path"
+}
+
+build() {
+    $DOCKER build --tag "$IMAGE" .
+}
+
+can_tune() {
+    [ "$(uname -s)" = Linux ] && "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null
+}
+
+if [ "$action" = image ]; then
+    build
+    exit
+fi
+
+here=$(place .)
+results=$(place results)
+options="--rm --init --user $user --cap-drop ALL --security-opt no-new-privileges"
+if [ -t 0 ] && [ -t 1 ]; then
+    options="$options --interactive --tty"
+fi
+
+if [ "$action" = notebooks ]; then
+    port=$1
+    shift
+    case $port in '' | 0* | *[!0-9]* | ??????*) port=0 ;; esac
+    if [ "$port" -lt 1024 ] || [ "$port" -gt 65535 ]; then
+        fail "PORT takes a number from 1024 to 65535"
+    fi
+    build
+    echo "Open the address below that starts with http://127.0.0.1:$port; it holds the token. Ctrl-C stops the server."
+    # Jupyter listens on the container's own interface, which only the host's loopback is connected to.
+    # shellcheck disable=SC2086
+    exec $DOCKER run $options --publish "127.0.0.1:$port:$port" \
+        --volume "$results:/work/results" --volume "$here/notebooks:/work/notebooks" \
+        "$IMAGE" jupyter lab notebooks --ip 0.0.0.0 --port "$port" "$@"
+fi
+
+out='' before='' sudo=''
+for word; do
+    [ "$before" != --out ] || out=$word
+    case $word in --out=*) out=${word#--out=} ;; --sudo) sudo=yes ;; esac
+    before=$word
+done
+can_tune || [ -z "$sudo" ] || fail "SUDO=1 needs Linux and Python 3.9 or later on the host, to set and restore turbo"
+home=$(place build/docker) # holds the build cache from one run to the next
+if [ -n "$out" ]; then
+    if [ -e "$out" ] && [ ! -f "$out/manifest.json" ] && [ -n "$(ls -A -- "$out")" ]; then
+        fail "$out already exists, and char2 never overwrites anything; choose another OUT"
+    fi
+    out=$(place "$out")
+    set -- "$@" --out "$out" # without symbolic links, which the container lacks; the last --out counts
+    case $out/ in "$results"/*) out='' ;; esac
+fi
+build
+
+if can_tune; then
+    set -- -- "$@"
+else
+    echo "note: without Linux and Python 3.9 on the host, its turbo and governor stay as they are" >&2
+    set -- char2 run --no-tune "$@"
+fi
+# shellcheck disable=SC2086
+set -- $options --network none --cap-add PERFMON --env "HOME=$home" --workdir "$here" \
+    --volume "$here:$here:ro" --volume "$results:$results" --volume "$home:$home" \
+    --volume "$here/paper-tables:$here/paper-tables" ${out:+--volume "$out:$out"} "$IMAGE" "$@"
+can_tune || exec $DOCKER run "$@"
+PYTHONPATH=scripts exec "$PYTHON" -B -S -m char2.machine.host run "$DOCKER" "$@"

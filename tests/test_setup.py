@@ -1,0 +1,118 @@
+"""What make does first in a clone, on a mock system that has only the programs that a test gives it."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from char2 import paths
+from mock_machine import tool, write
+from support import need
+
+# It records what pip is asked, and makes an environment whose commands only say that they ran.
+PYTHON = """\
+case $* in
+*version_info*) [ ! -e "$SYSTEM/old-python" ] ;;
+*ensurepip*) [ -e "$SYSTEM/python3-venv" ] ;;
+'-m venv'*) mkdir -p .venv/bin; cp "$0" .venv/bin/python; cp "$SYSTEM/bin/ran" .venv/bin/char2
+    cp "$SYSTEM/bin/ran" .venv/bin/pytest ;;
+'-m pip'*) [ ! -e "$SYSTEM/offline" ] && echo "$*" >>"$SYSTEM/pip.log" ;;
+esac
+"""
+COMPILER = 'case $(cat) in *openssl*) [ -e "$SYSTEM/libssl-dev" ] ;; *) [ -e "$SYSTEM/libc6-dev" ] ;; esac'
+PROGRAMS = {"python3": PYTHON, "gcc": COMPILER, "clang-19": COMPILER}
+PACKAGES = {"python3", "python3-venv", "gcc", "libc6-dev", "libssl-dev"}
+
+
+class Computer:
+    def __init__(self, folder):
+        self.system, self.clone = folder / "system", folder / "a clone"
+        tool(self.system, "ran", 'echo "$0 ran"')
+        for program in ("sh", "cat", "cksum", "cp", "id", "mkdir"):
+            (self.system / "bin" / program).symlink_to(need(program))
+        (self.clone / "scripts").mkdir(parents=True)
+        for name in ("Makefile", "scripts/setup.sh", "pyproject.toml", "requirements.txt", "requirements-dev.txt"):
+            shutil.copy(paths.ROOT / name, self.clone / name)
+
+    def install(self, packages):
+        for package in packages:
+            write(self.system, package, "")
+            if package in PROGRAMS:
+                tool(self.system, package, PROGRAMS[package])
+
+    def make(self, *arguments):
+        environment = {"PATH": self.system / "bin", "SYSTEM": self.system}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run([need("make"), *arguments], cwd=self.clone, env=environment, text=True, **pipes).stdout
+
+    def pip_calls(self):
+        log = self.system / "pip.log"
+        return log.read_text().splitlines() if log.exists() else []
+
+
+@pytest.fixture
+def computer(tmp_path):
+    return Computer(tmp_path)
+
+
+def named(said):
+    (line,) = re.findall(r"sudo apt-get install (.*)", said)
+    return set(line.split())
+
+
+@pytest.mark.parametrize("target", ["reproduce", "test"])
+@pytest.mark.parametrize("missing", [{"gcc"}, {"libc6-dev"}, {"python3-venv"}, {"python3"}, PACKAGES])
+def test_one_line_installs_what_is_missing_and_a_retry_works(computer, target, missing):
+    computer.install(PACKAGES - missing)
+    said = computer.make(target)
+    assert missing <= named(said)
+    assert "Error 2" in said
+    assert not (computer.clone / ".venv").exists()
+    computer.install(named(said))
+    said = computer.make(target)
+    assert said.endswith(" ran\n")
+    assert "apt-get" not in said
+
+
+@pytest.mark.parametrize("target", ["reproduce", "test"])
+def test_missing_openssl_headers_are_named_first_and_stop_nothing(computer, target):
+    computer.install(PACKAGES - {"libssl-dev"})
+    said = computer.make(target)
+    assert named(said.partition("Installing")[0]) == {"libssl-dev"}
+    assert said.endswith(" ran\n")
+
+
+def test_gcc_is_not_demanded_where_it_is_not_needed(computer):
+    computer.install(PACKAGES - {"gcc"})
+    assert "error" not in computer.make("setup")
+    assert computer.make("reproduce", "ARGS=--cc icx").endswith(" ran\n")
+    computer.install({"clang-19"})
+    assert computer.make("reproduce").endswith(" ran\n")
+
+
+def test_an_old_python_is_named(computer):
+    computer.install({*PACKAGES, "old-python"})
+    assert "PYTHON=python3.11" in computer.make("reproduce")
+
+
+def test_each_lock_is_installed_by_its_hashes_and_only_when_it_changes(computer):
+    computer.install({*PACKAGES, "offline"})
+    assert "package index" in computer.make("reproduce")
+    (computer.system / "offline").unlink()
+    for target in ("reproduce", "test", "test"):
+        assert computer.make(target).endswith(" ran\n")
+    write(computer.clone, "requirements-dev.txt", "another")
+    computer.make("test")
+    calls = computer.pip_calls()
+    assert [call.split()[-1] for call in calls] == ["requirements.txt", ".", *["requirements-dev.txt"] * 2]
+    assert all("--require-hashes" in call for call in calls if call.endswith(".txt"))
+
+
+def test_the_locks_agree_and_hash_every_package():
+    versions = {}
+    for lock in paths.ROOT.glob("requirements*.txt"):
+        for entry in re.findall(r"^[^ #].*", lock.read_text().replace("\\\n", " "), re.MULTILINE):
+            name, version, marker = re.fullmatch(r"(\S+)==(\S+)(.*?)(?: +--hash=sha256:\w{64})+", entry).groups()
+            assert versions.setdefault((name, marker.strip()), version) == version, (lock.name, name)
+    assert ("numpy", "") in versions
