@@ -16,6 +16,6 @@ class Profile:
 
 PROFILES = {
     "smoke": Profile("smoke", rounds=3, chunks=2, repeats=2, sweep_points=3, patience=0, least_seconds=0),
-    "standard": Profile("standard", rounds=40, chunks=8, repeats=3, sweep_points=11, patience=150, least_seconds=30),
+    "standard": Profile("standard", rounds=36, chunks=8, repeats=3, sweep_points=11, patience=150, least_seconds=30),
     "full": Profile("full", rounds=200, chunks=16, repeats=3, sweep_points=21, patience=300, least_seconds=120),
 }

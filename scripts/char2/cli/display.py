@@ -1,5 +1,7 @@
 """What the commands print."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +12,7 @@ import rich.progress
 import rich.table
 from rich.console import Console
 
+from char2.measure.forecast import TimeLeft
 from char2.measure.run import Progress
 
 if TYPE_CHECKING:
@@ -32,29 +35,46 @@ def waiting() -> None:
     note("Another char2 command is using this machine; waiting for it to end.")
 
 
+def duration(seconds: float) -> str:
+    """No finer than a forecast deserves."""
+    if seconds < 57:
+        return f"{5 * max(1, round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def forecast(expected: dict[str, float]) -> None:
+    stages = ", ".join(f"{stage} {duration(seconds)}" for stage, seconds in expected.items() if seconds)
+    note(f"Estimate: about {duration(sum(expected.values()))} ({stages}). An old CPU may take twice as long.")
+
+
 @contextmanager
-def progress(lines: bool = True) -> Iterator[Progress]:
-    """A bar for each stage, or without a terminal a line for each quarter. No thread redraws it during a batch."""
+def progress(lines: bool = True, expected: dict[str, float] | None = None) -> Iterator[Progress]:
+    """A bar for each stage, or without a terminal a line for each quarter and each minute, with the time left of all
+    the stages that are expected. No thread redraws it during a batch."""
     bars = rich.progress.Progress(
         rich.progress.TextColumn("{task.description:8}"),
         rich.progress.BarColumn(),
         rich.progress.MofNCompleteColumn(),
         rich.progress.TimeElapsedColumn(),
-        rich.progress.TimeRemainingColumn(),
+        rich.progress.TextColumn("{task.fields[left]}"),
         console=err,
         auto_refresh=False,
         disable=not err.is_terminal,
     )
     tasks: dict[str, rich.progress.TaskID] = {}
-    told: set[tuple[str, int]] = set()
+    told: dict[tuple[str, int], float] = {}
+    time_left = TimeLeft(expected or {})
 
     def advance(stage: str, done: int, total: int) -> None:
         if stage not in tasks:
-            tasks[stage] = bars.add_task(stage)
-        bars.update(tasks[stage], completed=done, total=total, refresh=True)
-        if lines and not err.is_terminal and total and (stage, 4 * done // total) not in told:
-            told.add((stage, 4 * done // total))
-            note(f"{stage}: {done}/{total}")
+            tasks[stage] = bars.add_task(stage, left="")
+        seconds = time_left(stage, done, total)
+        left = f"about {duration(seconds)} left" if seconds >= 1 and done < total else ""
+        bars.update(tasks[stage], completed=done, total=total, left=left, refresh=True)
+        quarter, now = (stage, 4 * done // max(total, 1)), time.monotonic()
+        if lines and not err.is_terminal and total and now - told.get(quarter, -math.inf) >= 60:
+            told[quarter] = now
+            note(f"{stage}: {done}/{total}" + (left and f", {left}"))
 
     with bars:
         yield advance

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from char2.build.compilers import Compiler
@@ -21,7 +22,8 @@ from char2.machine.settings import Writer
 from char2.machine.system import System, give_to_user
 from char2.machine.tuning import quiet_machine
 from char2.measure.bench import Bench, open_bench, target_for
-from char2.measure.clock import Clock, choose_clock
+from char2.measure.clock import choose_clock
+from char2.measure.forecast import expected_here
 from char2.measure.run import Run, check_resumable, describe
 from char2.paths import ROOT, first_absent
 from char2.profiles import PROFILES
@@ -62,7 +64,8 @@ def _new_plan(request: Request) -> _Plan:
     profile, compilers = request.profile or "standard", options.compilers_from(request.cc)
     if profile not in PROFILES:
         raise unknown("profile", profile, PROFILES)
-    declared = declare(request.tables, target_for(compilers, PROFILES[profile], options.level_from(request.isa)))
+    target = target_for(compilers, PROFILES[profile], options.level_from(request.isa))
+    declared = declare(request.tables, replace(target, sampled=profile == "smoke" and not request.tables))
     seed = DEFAULT_SEED if request.seed is None else request.seed
     return _Plan(compilers, options.cores_from(request.cpu), declared, profile, seed)
 
@@ -142,25 +145,30 @@ def _resume_line(request: Request, path: Path) -> str:
     return shlex.join([command, "run", "--resume", "--out", str(path), *compilers, *filter(flags.get, flags)])
 
 
-def _with_searched_strategies(request: Request, plan: _Plan, bench: Bench, clock: Clock, state: State) -> _Plan:
-    """Searches for every strategy that the tables leave open and this CPU can run, and declares them again."""
+def _open_strategies(request: Request, plan: _Plan, bench: Bench) -> dict[str, list[int]]:
+    """For each level that this CPU can run, the sizes whose strategy a new full run searches for."""
+    if plan.profile != "full" or plan.begun or bench.machine.emulator:
+        return {}
     registry = Registry(target_for(plan.compilers, PROFILES[plan.profile], request.isa))
     for driver in drivers_for(request.tables):
         driver.resolve(registry)
-    for level in sorted({level for level, _ in registry.chosen}):
-        if not bench.lacks(level) and not bench.machine.emulator:
-            sizes = sorted(m for own, m in registry.chosen if own == level)
-            display.note(f"Searching splitting strategies for {len(sizes)} sizes on {level}.")
-            search.store(bench, level, search.find(bench, clock, state, level, sizes))
-    return replace(plan, declared=declare(request.tables, registry.target))
+    levels = sorted({level for level, _ in registry.chosen if not bench.lacks(level)})
+    return {level: sorted(m for own, m in registry.chosen if own == level) for level in levels}
 
 
 def _measure(request: Request, plan: _Plan, path: Path | None, state: State, writer: Writer) -> Path:
     with open_bench(plan.compilers, plan.cores) as bench:
-        clock = choose_clock(bench.runner)
-        if plan.profile == "full" and not plan.begun:
-            plan = _with_searched_strategies(request, plan, bench, clock, state)
-        manifest = describe(bench, plan.declared, state, clock, PROFILES[plan.profile], plan.seed)
+        clock, profile = choose_clock(bench.runner), PROFILES[plan.profile]
+        searches = _open_strategies(request, plan, bench)
+        expected = expected_here(bench, plan.declared, profile, sum(map(len, searches.values())))
+        if not plan.begun:
+            display.forecast(expected)
+        for level, sizes in searches.items():
+            display.note(f"Searching splitting strategies for {len(sizes)} sizes on {level}.")
+            search.store(bench, level, search.find(bench, clock, state, level, sizes))
+        if searches:
+            plan = replace(plan, declared=declare(request.tables, target_for(plan.compilers, profile, request.isa)))
+        manifest = describe(bench, plan.declared, state, clock, profile, plan.seed)
         if state.shortfalls:
             unit = CLOCK_UNITS[(plan.begun or manifest).clock.kind]
             display.note(f"The run goes on, in {unit}, although {'; '.join(state.shortfalls)}")
@@ -171,10 +179,8 @@ def _measure(request: Request, plan: _Plan, path: Path | None, state: State, wri
             manifest = replace(manifest, isa=request.isa, own_tables=_own_tables(request.tables))
             RunFolder(path).create(manifest, _with_errata(plan.declared))
         try:
-            with display.progress() as progress:
-                Run(
-                    RunFolder(path), bench, clock, PROFILES[plan.profile], progress, lambda: writer.authorize(ask=False)
-                ).finish()
+            with display.progress(expected=expected) as progress:
+                Run(RunFolder(path), bench, clock, profile, progress, lambda: writer.authorize(ask=False)).finish()
         except BaseException:
             with suppress(OSError):  # the terminal may be gone
                 display.note(f"The run is not finished. To go on: {_resume_line(request, path)}")
@@ -196,7 +202,8 @@ def report(path: Path) -> int:
     from char2.report.write import write_report  # pandas and matplotlib load slowly, and most commands need neither
 
     try:
-        written = write_report(path)
+        with display.progress(lines=False) as progress:
+            written = write_report(path, partial(progress, "report"))
     finally:
         if (path / "manifest.json").is_file():
             give_to_user(path)

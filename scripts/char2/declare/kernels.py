@@ -39,6 +39,7 @@ class Target:
     profile: Profile
     isa: str = ""  # in place of the own level of every cell that is not named for its level
     strategies: Strategies = field(default_factory=Strategies)
+    sampled: bool = False  # whether a table that has a `smoke` sample measures only that
 
     def compiler(self, settings: Entry) -> str:
         role = settings.get("compiler", "first")

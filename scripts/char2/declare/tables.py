@@ -1,5 +1,6 @@
 """A driver file, resolved into a table. docs/drivers.md describes its keys."""
 
+import itertools
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -20,7 +21,7 @@ from char2.variant import Kernel, Variant
 _TOP_KEYS: Keys = {
     **dict.fromkeys(("id", "title", "source"), str),
     **dict.fromkeys(("notes", "rows", "columns", "cells", "plots", "claims"), list),
-    "defaults": dict,
+    **dict.fromkeys(("defaults", "smoke"), dict),
 }
 _CELL_KEYS: Keys = {
     **KERNEL_KEYS,
@@ -36,6 +37,7 @@ _SWEEP = (0.36, 0.76)  # the range of n, as shares of m; no published n has a pa
 _PLOT_KINDS = ("beside", "sweep", "gain", "scatter", "fit", "schedule", "break-even", "calls")
 _FUNCTIONS = ("time", "microseconds", "count", "most", "best", "best_n", "code_bytes", "strategies")
 _MOST_COUNTED = 300
+_NOT_SAMPLED = "a smoke run of all tables measures only a sample of this one; name the table to have it whole"
 
 
 def _pick(entry: Entry, key: str, ids: list[str], default: list[str]) -> list[str]:
@@ -160,6 +162,8 @@ class Driver:
         settings = {place: entry for place, entry in self._settings.items() if place[0] in rows}
         cells, origins = [], dict[tuple[str, int], str]()
         for (row, column), entry in settings.items():
+            if (row, column) not in self._sample and registry.target.sampled and not entry.get("quoted"):
+                entry |= Entry(entry.where, {"skip": entry.get("skip") or _NOT_SAMPLED})
             if not entry.get("omit"):
                 placed = entry | Entry(entry.where, variables={DRIVER_FOLDER: self.path.parent})
                 cells.append(self._cell(row, column, entry, _Cell(placed, registry, origins)))
@@ -177,6 +181,15 @@ class Driver:
             cells,
             [self._plot(plot) for plot in expand(self.top.keys.get("plots", []), _PLOT_KEYS, f"{self.path}, plot")],
         )
+
+    @cached_property
+    def _sample(self) -> set[tuple[str, str]]:
+        picked = expand([self.top.keys.get("smoke", {})], _PICK_KEYS, f"{self.path}, smoke")[0]
+        rows, columns = (
+            _pick(picked, "rows", list(self.rows), ["*"]),
+            _pick(picked, "columns", list(self.columns), ["*"]),
+        )
+        return set(itertools.product(rows, columns))
 
     @cached_property
     def _settings(self) -> dict[tuple[str, str], Entry]:

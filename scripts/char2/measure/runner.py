@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -67,10 +68,11 @@ class Runner:
     def run(self, plan: Sequence[Command], output: IO[bytes] | None = None) -> list[str]:
         """The replies, unless they go to a file."""
         commands = [("pin", self.cores.first), ("limit", time_limit()), *plan]
-        script = self.scratch / "plan"  # a file, so that Python does not wake to feed a pipe while a batch is timed
-        script.write_bytes(os.fsencode("".join("\t".join(map(str, command)) + "\n" for command in commands)))
         command = [*self.prefix, *emulator(), str(self.program)]
-        with script.open("rb") as stdin:
+        # A file, so that Python does not wake to feed a pipe while a batch is timed.
+        with tempfile.TemporaryFile(dir=self.scratch) as stdin:
+            stdin.write(os.fsencode("".join("\t".join(map(str, words)) + "\n" for words in commands)))
+            stdin.seek(0)
             try:
                 done = subprocess.run(command, stdin=stdin, stdout=output or subprocess.PIPE, stderr=subprocess.PIPE)
             except OSError as error:

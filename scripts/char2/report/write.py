@@ -1,6 +1,7 @@
 """Writes everything that is derived from a run's recorded files."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from char2.analysis.run import RecordedRun
@@ -30,7 +31,7 @@ def check_ids(run: RecordedRun) -> None:
             raise InputError(f"{run.path / 'declarations.json'}: {problem}")
 
 
-def write_report(path: Path) -> Report:
+def write_report(path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
     report = analyse(path)
     run = report.run
     check_ids(run)
@@ -46,9 +47,10 @@ def write_report(path: Path) -> Report:
     for folder in ("tables", "plots"):
         (path / folder).mkdir(exist_ok=True)
     pictures: dict[str, bytes] = {}
-    for table in report.tables:
+    for done, table in enumerate(report.tables, 1):
         table.write(path / "tables")
         pictures |= {plot.id: write_plot(run, table, plot, path / "plots") for plot in table.declared.plots}
+        progress(done, len(report.tables))
     if run.manifest.profile == "try":
         trial.write(run, report.table("try"))
     page = run_page(report, pictures, model_plot(report, path / "model"))

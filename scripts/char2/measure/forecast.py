@@ -1,0 +1,75 @@
+"""How long a run will take. It only informs the user, and no result depends on it.
+
+The rates are round figures for a two-core Zen 3 guest. Once a stage is under way, its own pace takes over.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from char2.declare.kernels import kernel_of
+from char2.measure.bench import Bench
+from char2.profiles import Profile
+from char2.records import Declarations, KernelRecord
+from char2.variant import Variant
+
+# All in seconds.
+_BUILD = {"library": 4.0, "curve": 2.8, "evp": 2.0, "field": 1.7, "slice_poly": 0.1}  # on one core, at m = 250
+_BUILD_OTHER, _BUILD_COUNTING = 0.8, 0.4  # any other unit; the share of that for a counting build
+_VERIFY = 0.05  # a kernel
+_VISIT, _PROBE = 0.002, 25e-6
+_SHORT_BATCH, _POOL_BATCH, _LONG_BATCH = 1e-4, 1.3e-3, 0.017
+_REPORT, _PLOT, _TIMING = 3.0, 0.7, 0.01
+_SEARCH = 3.5  # for one size on one level
+_TRUST = 0.1  # the share of a stage after which its own pace counts as much as the forecast
+
+
+def _build(variant: Variant) -> float:
+    size = variant.terms / 250 if variant.field else 1
+    return _BUILD.get(variant.unit, _BUILD_OTHER) * size * (_BUILD_COUNTING if variant.flavour == "counting" else 1)
+
+
+def _visit(record: KernelRecord, profile: Profile) -> float:
+    operation = kernel_of(record).operation
+    long = operation.long or (operation.unit == "evp" and not record.op.endswith("-calls"))
+    batch = _LONG_BATCH if long else _POOL_BATCH if operation.varies else _SHORT_BATCH
+    return _VISIT + profile.patience * _PROBE / 2 + record.batches * batch
+
+
+def expected_seconds(
+    live: Sequence[KernelRecord], unbuilt: Iterable[Variant], plots: int, profile: Profile, cores: int
+) -> dict[str, float]:
+    """For each stage, in their order."""
+    timed = [record for record in live if record.timed]
+    return {
+        "build": sum(map(_build, unbuilt)) / cores,
+        "verify": len(live) * _VERIFY,
+        "measure": max(profile.least_seconds, profile.rounds * sum(_visit(record, profile) for record in timed)),
+        "report": _REPORT + _PLOT * plots + _TIMING * len(timed),
+    }
+
+
+def expected_here(bench: Bench, declared: Declarations, profile: Profile, searches: int) -> dict[str, float]:
+    """Without what this machine skips, or has built already."""
+    live = [record for record in declared.kernels if not bench.why_skip(kernel_of(record))]
+    unbuilt = bench.builder.unbuilt({bench.to_build(kernel_of(record).variant) for record in live})
+    plots, cores = sum(len(table.plots) for table in declared.tables), len(os.sched_getaffinity(0))
+    return {"search": searches * _SEARCH} | expected_seconds(live, unbuilt, plots, profile, cores)
+
+
+@dataclass
+class TimeLeft:
+    """Of the stage under way, and of those that are expected after it."""
+
+    expected: dict[str, float]
+    now: Callable[[], float] = time.monotonic
+    _began: dict[str, float] = field(default_factory=dict)
+
+    def __call__(self, stage: str, done: int, total: int) -> float:
+        spent, share = self.now() - self._began.setdefault(stage, self.now()), done / total if total else 1
+        stages = list(self.expected)
+        if stage not in stages:
+            return spent * (1 - share) / share if share else 0.0
+        whole = (spent + _TRUST * self.expected[stage]) / (share + _TRUST)
+        return whole * (1 - share) + sum(self.expected[later] for later in stages[stages.index(stage) + 1 :])
