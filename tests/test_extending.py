@@ -127,4 +127,4 @@ def test_the_recipes_work(tmp_path):
     char2("run", "joye", "--profile", "smoke", "--out", tmp_path / "run", env=env)
     cells = cells_of(tmp_path / "run", "joye")
     assert [cells[row, "cost"]["status"] for row in ("joye", "ladder", "openssl-kp")] == ["measured"] * 3
-    assert float(cells["joye", "M"]["value"]) > 2 * float(cells["ladder", "M"]["value"])
+    assert float(cells["joye", "products"]["value"]) > 2 * float(cells["ladder", "products"]["value"])
