@@ -149,3 +149,14 @@ def test_every_c_function_and_macro_is_named_somewhere_else(c_texts):
     named = Counter(re.findall(r"\w+", text))
     assert len(defined) > 500
     assert {name for name, times in defined.items() if named[name] == times} == {"clmul_cross"}  # generated code's
+
+
+def test_the_page_on_architecture_has_these_layers_in_order_and_names_real_files():
+    page = (paths.ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `?(\w+|top level)`? \|", page)
+    for may_use in (C_MAY_USE, PYTHON_MAY_USE):
+        listed = [row for row in rows if row in may_use]
+        assert sorted(listed) == sorted(layer for layer in may_use if not layer.startswith("__"))
+        assert all(may_use[layer] <= set(listed[:place]) for place, layer in enumerate(listed))
+    for name in re.findall(r"`([\w/]+/[\w*]+\.(?:c|h|py))`", page):
+        assert any(any(root.glob(name)) for root in (paths.ROOT, paths.C_SOURCES, paths.PACKAGE)), name
