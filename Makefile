@@ -25,8 +25,7 @@ RUN_FLAGS = $(if $(PROFILE),--profile "$(PROFILE)") $(if $(OUT),--out "$(OUT)") 
 	--link paper-tables/regenerated $(ARGS)
 RUN = $(BIN)/char2 run $(RUN_FLAGS)
 SETUP = sh scripts/setup.sh "$(PYTHON)"
-# A compiler that ARGS names is checked by the run itself.
-NEEDS_CC = $(if $(filter --cc --cc=%,$(ARGS)),,--compiler)
+NEEDS =
 IN_DOCKER = DOCKER="$(DOCKER)" IMAGE="$(IMAGE)" PYTHON="$(PYTHON)" exec sh scripts/docker.sh
 
 .PHONY: help reproduce install test test-slow setup setup-dev notebooks lint clean $(TABLES) $(PAPERS)
@@ -49,12 +48,13 @@ help:
 	@echo 'make lint        run the formatters in check mode, the linters and the type checker'
 	@echo 'make clean       remove .venv and the build cache; results stay'
 
-reproduce:
-	@$(SETUP) $(NEEDS_CC) requirements.txt
+# A compiler that ARGS names is checked by the run itself.
+reproduce setup-dev $(TABLES) $(PAPERS): NEEDS = $(if $(filter --cc --cc=%,$(ARGS)),,--compiler)
+
+reproduce: setup
 	@$(RUN)
 
-$(TABLES) $(PAPERS):
-	@$(SETUP) $(NEEDS_CC) requirements.txt
+$(TABLES) $(PAPERS): setup
 	@$(RUN) $@
 
 docker:
@@ -73,13 +73,13 @@ install: setup
 	@$(BIN)/python -m char2.build.install "$(PREFIX)" "$(DESTDIR)"
 
 setup:
-	@$(SETUP) requirements.txt
+	@$(SETUP) $(NEEDS) requirements.txt
 
-setup-dev:
-	@$(SETUP) --compiler requirements.txt requirements-dev.txt
+setup-dev: setup
+	@$(SETUP) requirements-dev.txt
 
-notebooks:
-	@$(SETUP) requirements.txt requirements-notebooks.txt
+notebooks: setup
+	@$(SETUP) requirements-notebooks.txt
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks $(ARGS)
 
 test: setup-dev

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh PYTHON [--compiler] REQUIREMENTS...
+# Usage: setup.sh PYTHON [--compiler] REQUIREMENTS
 # Creates .venv with those locked packages and char2, unless it is up to date. Before it installs anything, it names
 # every system package that is missing; with --compiler, a C compiler and OpenSSL's headers too.
 set -eu
@@ -67,6 +67,7 @@ fi
 # An environment holds absolute paths: in a copied or moved tree it would run the old tree's code.
 here=$(pwd -P) usable=yes
 if [ "$(cat .venv/made-in 2>/dev/null)" != "$here" ] || ! .venv/bin/python -c '' 2>/dev/null; then
+    [ ! -L .venv ] || fail ".venv is a link to an environment that was not made for this folder; remove the link"
     usable=''
     check_python
 fi
@@ -101,7 +102,5 @@ install_once() {
     fi
 }
 
-for requirements; do
-    install_once "$requirements" "$requirements" --require-hashes --requirement "$requirements"
-done
+install_once "$1" "$1" --require-hashes --requirement "$1"
 install_once pyproject.toml char2 --no-build-isolation --editable .

@@ -96,6 +96,14 @@ def test_an_old_python_is_named(computer):
     assert "PYTHON=python3.11" in computer.make("reproduce")
 
 
+def test_an_environment_behind_a_link_is_never_replaced(computer, tmp_path):
+    computer.install(PACKAGES)
+    kept = write(tmp_path, "shared/made-in", "elsewhere")
+    (computer.clone / ".venv").symlink_to(kept.parent)
+    assert "remove the link" in computer.make("reproduce")
+    assert (list(kept.parent.iterdir()), kept.read_text()) == ([kept], "elsewhere\n")
+
+
 def test_each_lock_is_installed_by_its_hashes_and_only_when_it_changes(computer):
     computer.install({*PACKAGES, "offline"})
     assert "package index" in computer.make("reproduce")
