@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
 from char2 import paths
+from char2.cli import doctor
+from char2.machine.cores import Cores
 from char2.machine.journal import journals
 from char2.machine.lock import machine_lock
 from char2.machine.system import CPU, System
@@ -197,6 +200,15 @@ def test_the_notebooks_are_published_on_the_loopback_alone(host):
     assert (host.given("--publish"), host.given("--port")) == (["127.0.0.1:9123:9123"], ["9123"])
     assert (host.given("--user"), host.given("--network"), host.given("--cap-add")) == ([OWNER], [], [])
     assert host.during("run", BOOST) == "1"
+
+
+def test_in_a_container_the_doctor_sends_the_user_to_the_host(host, monkeypatch):
+    def cure():
+        return next(doctor._settings(System(host.root), Cores(CPUS[0], None, "", 0)))[2]
+
+    assert "make docker" not in cure()
+    monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=os.ST_RDONLY))
+    assert "make docker SUDO=1" in cure()
 
 
 def test_the_image_holds_all_that_the_wheel_does_and_no_run_but_the_reference():

@@ -40,6 +40,8 @@ def _settings(system: System, cores: Cores) -> Iterator[Line]:
     state, wanted = tuning.observe(system, cores.cpus), settings.wanted(system, cores.cpus)
     writable = all(os.access(system.root / name, os.W_OK) for name in wanted)
     cure = "none needed: a run sets it, and puts it back" if writable else tuning.SUDO_LINE
+    if any(os.statvfs(system.root / name).f_flag & os.ST_RDONLY for name in wanted):
+        cure = "a container cannot set it; on the host: make docker SUDO=1"
     absent = "none from inside: set it on the host or in the firmware"
     yield "Turbo", state.turbo, {"off": "", "on": cure, "unknown": absent}[state.turbo]
     yield "Governor", state.governor, {"performance": "", "unknown": absent}.get(state.governor, cure)
