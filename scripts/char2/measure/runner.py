@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from char2.errors import Char2Error, InputError
+from char2.errors import Char2Error, InputError, shorten
 from char2.machine.cores import Cores
 from char2.measure.cases import Case
 from char2.measure.encoding import encode
@@ -19,7 +19,7 @@ from char2.variant import Kernel
 
 Command = tuple[str | int | Path, ...]
 
-_EXIT_OUTPUT, _EXIT_MACHINE = 11, 12
+_EXIT_KERNEL, _EXIT_OUTPUT, _EXIT_MACHINE = 10, 11, 12
 _FROM_OUTSIDE = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 
 
@@ -84,6 +84,8 @@ class Runner:
             raise KernelError(f"it hung: no answer in {time_limit()} s", log, hung=True)
         if status < 0:
             raise KernelError(f"it crashed: {signal.strsignal(-status)}", log)
+        if status == _EXIT_KERNEL and log:  # the runner's last words say why
+            raise KernelError(shorten(log.splitlines()[-1], 200), log)
         if status:
             raise KernelError(f"it ended the runner with status {status}", log)
         replies = (done.stdout or b"").decode().splitlines()

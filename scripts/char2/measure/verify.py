@@ -61,14 +61,18 @@ def verify(runner: Runner, kernel: Kernel, library: Path, seed: int) -> None:
     chained = kernel.mode == "chained" and kernel.variant.unit != "instructions"
     streams = replace(kernel, mode="streams") if chained else kernel
     questions = vector_questions(streams, known_answers())
+    on_points = kernel.operation.is_method or kernel.operation.validates
+    if not questions and (on_points or kernel.operation.is_fixed_base):
+        curve = kernel.variant.curve
+        raise KernelError(f"impl/vectors has no known answer for {curve}; run scripts/known_answers.py {curve}")
     if kernel.operation.is_fixed_base:
         questions += lane_questions(kernel, kernel.lanes * kernel.operation.cases - len(questions))
     elif kernel.operation.sliced and kernel.operation.is_method:
         questions = point_questions(kernel, kernel.lanes) + questions
-    elif not kernel.operation.is_method and not kernel.operation.validates:
+    elif not on_points:
         cases = edge_cases(kernel) + random_cases(kernel, seed, 1 if kernel.operation.sliced else _RANDOM_CASES)
         questions += [Question("the model", case, partial(laws.is_right, streams, case)) for case in cases]
-    wrong = wrong_answers(runner, streams, library, questions) if questions else ["there is no known answer for it"]
+    wrong = wrong_answers(runner, streams, library, questions)
     if chained and not wrong:
         wrong = _wrong_links(runner, kernel, library, random_cases(kernel, seed, _RANDOM_CASES)[:2])
     if wrong:
