@@ -213,14 +213,12 @@ def report(path: Path) -> int:
 
 def run(request: Request) -> int:
     """Returns the exit status. Bad input is refused before anything is built or changed."""
-    if request.sudo and not request.tune:
-        raise InputError("--sudo changes settings and --no-tune forbids that; give only one")
+    writer = options.writer_from(request.tune, request.sudo)
     path = request.out or (_latest_unfinished() if request.resume else None)
     plan = _resumed_plan(request, RunFolder(path)) if path and request.resume else _new_plan(request)
     if path and not request.resume:
         check_unused(path)
     system = System.current()
-    writer = Writer(system, sudo=request.sudo and os.geteuid() != 0)
     with machine_lock(system, display.waiting):
         with quiet_machine(writer, plan.cores.cpus, request.tune, display.note) as state:
             _check_state(state, request)

@@ -17,7 +17,7 @@ _VARIANT_KEYS: dict[str, type] = {
     **dict.fromkeys(("multiplier", "doubling", "addition", "reduction", "fusion", "isa", "maps"), str),
     **dict.fromkeys(("leaves", "coordinates", "word_product", "schedule"), str),
     **dict.fromkeys(("key_type", "adapter", "backend"), str),
-    **dict.fromkeys(("limb_bits", "partmod_bits", "copy", "lanes"), int),
+    **dict.fromkeys(("limb_bits", "copy", "lanes"), int),
 }
 KERNEL_KEYS: dict[str, type | tuple[type, ...]] = {
     **_VARIANT_KEYS,

@@ -1,7 +1,7 @@
 """Seeded operands. Kernels with the same operands on the same field or curve get the same cases."""
 
 import random
-from functools import cache
+from functools import cache, partial
 
 from char2 import params
 from char2.measure import model, prime
@@ -14,11 +14,8 @@ Case = tuple[int, ...]
 
 @cache
 def _points(curve: Curve, seed: int, count: int) -> list[tuple[int, int]]:
-    """Points of order r, by a walk that doubles and adds."""
-    walk = [model.times(random.Random(f"{seed}/{curve.name}").getrandbits(48) + 2, curve.generator, curve)]
-    for i in range(count):
-        walk.append(model.add(walk[-1], walk[-1] if i % 2 else curve.generator, curve))
-    return [point for point in walk if point]
+    k = random.Random(f"{seed}/{curve.name}").getrandbits(48) + 2
+    return model.walk(k, curve.generator, partial(model.add, curve=curve), count)
 
 
 @cache
