@@ -55,6 +55,19 @@ def without_private_paths(text: str) -> str:
     return text
 
 
+def write_whole(path: Path, content: bytes, mode: int | None = None) -> None:
+    """A reader sees the old file or the new, never a part; and a program that has the old one mapped keeps it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if mode is not None:
+            draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def first_absent(path: Path) -> Path:
     """The outermost folder that making this path would create, or else the path itself."""
     return next((parent for parent in reversed(path.parents) if not parent.exists()), path)

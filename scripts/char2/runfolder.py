@@ -139,9 +139,7 @@ class RunFolder:
             ("declarations.json", _declarations_text(declarations)),
             ("manifest.json", json.dumps(asdict(manifest), indent=1, ensure_ascii=False)),
         ):
-            draft = self.path / f"{name}.part"
-            draft.write_text(text + "\n", encoding="utf-8")
-            draft.replace(self.path / name)
+            paths.write_whole(self.path / name, text.encode() + b"\n")
 
     def append(self, name: str, rows: Iterable[Sequence[object]]) -> None:
         with (self.path / name).open("a", encoding="utf-8", newline="") as file:

@@ -90,10 +90,7 @@ class BuildCache:
     def generate(self, name: str, text: Callable[[], str]) -> None:
         path = self.folder / name
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f"{path.name}.{os.getpid()}")
-            draft.write_text(text(), encoding="utf-8")
-            draft.replace(path)
+            paths.write_whole(path, text().encode())
 
     def include_flags(self, variant: Variant) -> list[str]:
         """Generates the variant's headers. The flags find them from the cache's folder."""

@@ -41,18 +41,6 @@ def _pkg_config(prefix: Path) -> str:
     )
 
 
-def _place(path: Path, content: bytes) -> None:
-    """Never writes into the old file, which a running program may have mapped."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.chmod(0o644)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def install(prefix: Path, root: Path) -> list[str]:
     """Puts under root the files of a library that will lie under prefix. Returns their places."""
     holder = root if root.exists() else paths.first_absent(root).parent
@@ -75,7 +63,7 @@ def install(prefix: Path, root: Path) -> list[str]:
             raise Char2Error(f"{compilers[0].name} cannot build {place}:\n{built.log}")
         files[place] = built.path.read_bytes()
     for place, content in files.items():
-        _place(root / place, content)
+        paths.write_whole(root / place, content, 0o644)
     link = root / "lib" / "libchar2.so"
     link.unlink(missing_ok=True)
     link.symlink_to(SONAME)

@@ -1,6 +1,5 @@
 """A shared library of the user's own, which a cell names in place of a variant of ours."""
 
-import os
 import re
 from pathlib import Path
 
@@ -21,8 +20,5 @@ def take_in(path: Path, where: str) -> str:
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", path.stem)[:40]
     copy = paths.external_folder() / f"{stem}-{paths.digest(content)}.so"
     if not copy.exists():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        draft = copy.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(content)
-        draft.replace(copy)
+        paths.write_whole(copy, content)
     return copy.name

@@ -1,7 +1,6 @@
 """Which splitting strategy a bitsliced variant takes: the one that a search stored for this CPU, or a built-in one."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +41,4 @@ class Strategies:
 
     def store(self, level: str, m: int, text: str) -> None:
         content = {"cpu": self.cpu, "strategies": self._stored() | {f"{level} {m}": text}}
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self.path.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
-        draft.replace(self.path)
+        paths.write_whole(self.path, json.dumps(content, indent=1).encode() + b"\n")
