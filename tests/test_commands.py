@@ -40,6 +40,12 @@ def test_bad_usage_gets_status_2_and_leaves_nothing_behind(tmp_path, arguments, 
     assert not list(tmp_path.iterdir())
 
 
+def test_a_folder_that_cannot_be_made_is_named_with_the_cure(tmp_path, driver):
+    blocked = write(tmp_path, "results", "a file")
+    assert "--out" in char2("run", driver, "--profile", "smoke", status=2, cwd=tmp_path)
+    assert "CHAR2_CACHE" in char2("run", driver, status=2, cwd=tmp_path, env={"CHAR2_CACHE": blocked})
+
+
 def test_check_counts_right_and_wrong_answers(tmp_path):
     vectors = tmp_path / "v.txt"
     vectors.write_text("sqr 113 3 = 5\nsqrt 137 1 = 1\n")

@@ -20,7 +20,7 @@ import ninja
 from char2 import params, paths
 from char2.build.compilers import INSTALL_LINE, Compiler
 from char2.codegen import bitslice, config, curve, field, library, multiterm, prime, wordwise
-from char2.errors import Char2Error
+from char2.errors import Char2Error, InputError
 from char2.isa import BASELINE, LEVELS
 from char2.paths import first_absent
 from char2.variant import Variant
@@ -78,8 +78,12 @@ class BuildCache:
         state = paths.hash_sources(sources, paths.PARAMS, paths.PACKAGE / "codegen")
         self.folder = paths.cache_folder() / f"sources-{state}"
         self.made = first_absent(self.folder)  # all from here down is the cache's own
-        self.folder.mkdir(parents=True, exist_ok=True)
-        os.utime(self.folder)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            os.utime(self.folder)
+        except OSError as error:
+            problem = f"cannot keep the build cache in {self.folder.parent}: {error.strerror}"
+            raise InputError(f"{problem}; name another folder in CHAR2_CACHE") from None
         # A copy, so that an edit during a run cannot reach a folder that is named for the sources before it.
         for path in sources.rglob("*.[ch]"):
             self.generate(f"c/{path.relative_to(sources)}", partial(path.read_text, encoding="utf-8"))

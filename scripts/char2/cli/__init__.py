@@ -2,24 +2,14 @@
 
 import errno
 import os
-import signal
 import sys
-from types import FrameType
 
 from char2.errors import Char2Error
-
-
-def _stop(number: int, _frame: FrameType | None) -> None:
-    """Unwinds, so that the machine is restored. A second signal must not cut that short."""
-    for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop_signal, lambda *_: None)
-    raise SystemExit(128 + number)
+from char2.machine.signals import exit_on_stop_signals
 
 
 def main() -> None:
-    for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop_signal) != signal.SIG_IGN:  # as under nohup
-            signal.signal(stop_signal, _stop)
+    exit_on_stop_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that are measured

@@ -9,7 +9,7 @@ import typer
 from char2.build.compilers import Compiler, choose_compilers
 from char2.errors import InputError, unknown
 from char2.isa import LEVELS
-from char2.machine.cores import Cores, choose_cores
+from char2.machine.cores import Cores, choose_cores, cpu_numbers
 from char2.machine.settings import Writer
 from char2.machine.system import System
 
@@ -43,6 +43,4 @@ def writer_from(tune: bool, sudo: bool) -> Writer:
 
 
 def cores_from(text: str, otherwise: Sequence[int] = ()) -> Cores:
-    if not all(word.isascii() and word.isdigit() and len(word) < 9 for word in split(text)):
-        raise InputError(f"--cpu takes one or two CPU numbers, such as 2,3; not '{text}'")
-    return choose_cores(System.current(), os.sched_getaffinity(0), [int(word) for word in split(text)] or otherwise)
+    return choose_cores(System.current(), os.sched_getaffinity(0), cpu_numbers(text) or otherwise)

@@ -127,7 +127,10 @@ def make_folder(out: Path | None, prefix: str = "") -> Path:
     path = out or next(name for name in names if not name.exists())
     check_unused(path)
     outermost = first_absent(path)
-    path.mkdir(parents=True, exist_ok=True)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create {path}: {error.strerror}; name another folder with --out") from None
     give_to_user(outermost)
     return path
 
