@@ -216,7 +216,8 @@ def perf(table: str, row: str, column: str, cc: Cc = "", isa: Isa = "", cpu: Cpu
     with open_bench(compilers, options.cores_from(cpu)) as bench, machine_lock(System.current(), display.waiting):
         if reason := bench.why_skip(kernel):
             raise InputError(f"this cell cannot run here: {reason}")
-        built = bench.builder.build([kernel.variant])[kernel.variant]
+        variant = bench.to_build(kernel.variant)
+        built = bench.builder.build([variant])[variant]
         try:
             if not built.path:
                 raise KernelError("it does not compile", built.log)
