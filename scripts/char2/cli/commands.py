@@ -112,7 +112,8 @@ def check(files: Annotated[list[Path], typer.Argument(metavar="FILE...")], cc: C
             results, unanswered = checking.check(bench, variants, vectors, lambda *step: progress("build", *step))
         for result in results:
             tally = f"{result.passed} passed, {len(result.failures)} failed"
-            display.say(f"{result.variant}: {f'skipped: {result.skipped}' if result.skipped else tally}")
+            outcome = f"skipped: {result.skipped}" if result.skipped else tally
+            display.say(f"{result.variant.unit:12}{result.variant}: {outcome}")
             for failure in result.failures[:_SHOWN_FAILURES]:
                 display.note(f"  {failure}")
             passed, failed = passed + result.passed, failed + len(result.failures)
