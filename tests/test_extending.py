@@ -14,9 +14,12 @@ import pytest
 
 from char2 import params, paths
 from char2.errors import InputError
+from char2.measure import verify
+from char2.measure.runner import KernelError
 from char2.measure.vectors import known_answers, read_vectors
 from char2.operations import COUNTERS, OPERATIONS
-from support import cells_of, char2, edit, project_copy
+from char2.variant import Kernel, Variant
+from support import cells_of, char2, edit, kernel, library, project_copy
 
 PAGE = (paths.ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
 
@@ -128,3 +131,18 @@ def test_the_recipes_work(tmp_path):
     cells = cells_of(tmp_path / "run", "joye")
     assert [cells[row, "cost"]["status"] for row in ("joye", "ladder", "openssl-kp")] == ["measured"] * 3
     assert float(cells["joye", "products"]["value"]) > 2 * float(cells["ladder", "products"]["value"])
+
+
+def test_a_curve_without_known_answers_fails_with_the_cure(bench, monkeypatch):
+    monkeypatch.setattr(verify, "known_answers", list)
+    for op in ("ladder", "kg", "validate"):
+        subject = Kernel(Variant(OPERATIONS[op].unit, "113", "sect113r1"), op)
+        with pytest.raises(KernelError, match=r"no known answer for sect113r1; run scripts/known_answers\.py"):
+            verify.verify(bench.runner, subject, paths.ROOT / "never-loaded.so", seed=1)
+
+
+def test_an_operation_that_its_unit_does_not_export_is_named(bench, monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "forgotten", OPERATIONS["xor"])
+    subject = kernel(bench, "forgotten", "")
+    with pytest.raises(KernelError, match="forgotten: the descriptor lists no such operation"):
+        verify.verify(bench.runner, subject, library(bench, subject.variant), seed=1)
