@@ -17,10 +17,10 @@ from char2.variant import Variant
 # All in seconds.
 _BUILD = {"library": 4.0, "curve": 2.8, "evp": 2.0, "field": 1.7, "slice_poly": 0.1}  # on one core, at m = 250
 _BUILD_OTHER, _BUILD_COUNTING = 0.8, 0.4  # any other unit; the share of that for a counting build
-_VERIFY = 0.05  # a kernel
+_VERIFY = 0.03  # a kernel
 _VISIT, _PROBE = 0.002, 25e-6
 _SHORT_BATCH, _POOL_BATCH, _LONG_BATCH = 1e-4, 1.3e-3, 0.017
-_REPORT, _PLOT, _TIMING = 3.0, 0.7, 0.01
+_REPORT, _PLOT, _TIMING = 3.0, 0.9, 0.01
 _SEARCH = 3.5  # for one size on one level
 _TRUST = 0.1  # the share of a stage after which its own pace counts as much as the forecast
 
@@ -34,7 +34,7 @@ def _visit(record: KernelRecord, profile: Profile) -> float:
     operation = kernel_of(record).operation
     long = operation.long or (operation.unit == "evp" and not record.op.endswith("-calls"))
     batch = _LONG_BATCH if long else _POOL_BATCH if operation.varies else _SHORT_BATCH
-    return _VISIT + profile.patience * _PROBE / 2 + record.batches * batch
+    return _VISIT + profile.patience * _PROBE + record.batches * batch
 
 
 def expected_seconds(

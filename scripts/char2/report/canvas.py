@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator
@@ -65,11 +66,20 @@ def finish(figure: Figure, titles: list[str], files: Path | None = None) -> byte
     return small.getvalue()
 
 
+def _brief(x: float, _place: object) -> str:
+    """Narrow, since panels are. No letter for thousands or millions: M is a multiplication."""
+    return f"{x:,.10g}" if abs(x) < 1e5 else re.sub(r"\.?0*e\+0?", "e", f"{x:e}")
+
+
+def brief_ticks(axes: Axes) -> None:
+    axes.xaxis.set_major_formatter(FuncFormatter(_brief))
+
+
 def log_scale(axes: Axes, steps: tuple[int, ...]) -> None:
     """Along x, with plain numbers at these steps of each decade."""
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=steps))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
+    brief_ticks(axes)
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel(f"{axes.get_xlabel()} (log scale)")
 

@@ -17,7 +17,7 @@ from char2.analysis.timing import interval
 from char2.records import Heading, PlotRecord
 from char2.report.break_even import draw_break_even
 from char2.report.calls import plot_calls
-from char2.report.canvas import MARKERS, PALETTE, canvas, finish, log_scale, shortened
+from char2.report.canvas import MARKERS, PALETTE, brief_ticks, canvas, finish, log_scale, shortened
 from char2.report.schedules import draw_schedules
 from char2.report.tables import Table
 
@@ -68,7 +68,7 @@ def _panels(figure: Figure, table: Table, plot: PlotRecord) -> list[tuple[Axes, 
         absent = (
             dict.fromkeys(cell.status for cell in cells if cell) if all(c.values is None for c in cells if c) else {}
         )
-        axes.set_title(column.label + "".join(f" ({status} here)" for status in absent), size=9)
+        axes.set_title(textwrap.fill(column.label + "".join(f" ({status} here)" for status in absent), 36), size=9)
         axes.set_yticks(range(len(rows)), [row.label for row in rows])
         axes.set_ylim(len(rows) - 0.4, -0.6)
         panels.append((axes, column, cells))
@@ -82,22 +82,28 @@ def _beside(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) ->
         cells = [cell for _, other, its_cells in panels if other == unit for cell in its_cells if cell]
         shown = [x for c in cells for x in (c.value, float(c.declared.published or "nan")) if not math.isnan(x)]
         if shown and min(shown) > 0 and max(shown) > 12 * min(shown):
-            log_scale(axes, (1,) if max(shown) > 50 * min(shown) or max(shown) > 1e4 else (1, 3))
+            log_scale(axes, (1,) if max(shown) > 50 * min(shown) else (1, 3))
             axes.set_xlim(min(shown) / 1.5, max(shown) * 1.5)
         elif shown and min(shown) >= 0 < max(shown):
             axes.set_xlim(0, 1.1 * max(shown))
+            axes.locator_params(axis="x", nbins=4)
+            brief_ticks(axes)
         axes.set_xlabel(textwrap.fill(axes.get_xlabel(), 32))
 
 
+def _threads(cell: Cell) -> int:
+    return max((kernel.threads for kernel in cell.timed), default=1)
+
+
 def _gain(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) -> None:
-    """The grey band is the most that identical code gained or lost against itself."""
-    for axes, column, _ in _panels(figure, table, plot):
+    """A row's grey band is the most that identical code, on as many threads, gained or lost against itself."""
+    label = "noise floor: the same code against its own copy"
+    for axes, column, cells in _panels(figure, table, plot):
         twins = [cell for row in plot.floor_rows if (cell := table.cell(row, column.id)) and cell.values is not None]
-        if twins:
-            reach = max(abs(end) for cell in twins for end in cell.interval)
-            axes.axvspan(
-                -reach, reach, color=_FLOOR, zorder=0.6, label="noise floor: the same code against its own copy"
-            )
+        axes.use_sticky_edges = False
+        for y, cell in enumerate(cells):
+            if ends := [abs(end) for t in twins if cell and _threads(t) == _threads(cell) for end in t.interval]:
+                axes.barh(y, 2 * max(ends), 1, -max(ends), color=_FLOOR, zorder=0.6, label=label)
         if max(map(abs, axes.get_xlim())) > 3 * _LINEAR_GAIN:
             axes.set_xlim(left=min(2 * axes.get_xlim()[0], -_LINEAR_GAIN))
             axes.set_xscale("symlog", linthresh=_LINEAR_GAIN, linscale=2)

@@ -31,10 +31,8 @@ def check_ids(run: RecordedRun) -> None:
             raise InputError(f"{run.path / 'declarations.json'}: {problem}")
 
 
-def write_report(path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
-    report = analyse(path)
-    run = report.run
-    check_ids(run)
+def write_tables(report: Report, path: Path) -> None:
+    check_ids(report.run)
     for name, frame in (
         ("cells.csv", report.cell_frame()),
         ("claims.csv", report.claim_frame()),
@@ -44,11 +42,18 @@ def write_report(path: Path, progress: Callable[[int, int], None] = lambda done,
         ("crossovers.csv", report.crossover_frame()),
     ):
         write_csv(frame, path / name)
-    for folder in ("tables", "plots"):
-        (path / folder).mkdir(exist_ok=True)
+    (path / "tables").mkdir(exist_ok=True)
+    for table in report.tables:
+        table.write(path / "tables")
+
+
+def write_report(path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
+    report = analyse(path)
+    run = report.run
+    write_tables(report, path)
+    (path / "plots").mkdir(exist_ok=True)
     pictures: dict[str, bytes] = {}
     for done, table in enumerate(report.tables, 1):
-        table.write(path / "tables")
         pictures |= {plot.id: write_plot(run, table, plot, path / "plots") for plot in table.declared.plots}
         progress(done, len(report.tables))
     if run.manifest.profile == "try":
