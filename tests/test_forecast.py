@@ -1,6 +1,7 @@
 """The estimate, the time left, and the sample that keeps a smoke run short."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -9,8 +10,9 @@ from char2.cli import display
 from char2.declare import catalog
 from char2.declare.kernels import Target
 from char2.errors import InputError
-from char2.measure.forecast import TimeLeft, expected_here
+from char2.measure.forecast import TimeLeft, expected_here, share_measured
 from char2.profiles import PROFILES
+from char2.runfolder import RunFolder
 from support import SMALL_DRIVER, char2, start
 
 SMOKE = Target(("gcc", "clang"), "x86_64", PROFILES["smoke"])
@@ -77,7 +79,14 @@ def test_a_sample_keeps_every_table_cell_and_operation():
             assert bool(old.formula) == bool(new.formula or "only a sample" in new.skip)
 
 
-def test_a_sample_that_names_no_row_is_refused_in_any_run(tmp_path):
-    (tmp_path / "d.toml").write_text('smoke.rows = "mull"\n' + SMALL_DRIVER)
-    with pytest.raises(InputError, match=r"smoke.*mull"):
+@pytest.mark.parametrize(("line", "error"), [('smoke.rows = "mull"', "smoke.*mull"), ("smoke.each = []", "one entry")])
+def test_a_bad_sample_is_refused_in_any_run(tmp_path, line, error):
+    (tmp_path / "d.toml").write_text(f"{line}\n{SMALL_DRIVER}")
+    with pytest.raises(InputError, match=error):
         catalog.declare([str(tmp_path / "d.toml")], SMOKE)
+
+
+def test_a_resumed_run_expects_only_the_rounds_that_are_left(tmp_path, small_run):
+    folder = RunFolder(shutil.copytree(small_run, tmp_path / "run"))
+    assert share_measured(folder, folder.declarations(), 3) == 1
+    assert 0.1 <= share_measured(folder, folder.declarations(), 30) < 0.2

@@ -62,7 +62,9 @@ class Builder(BuildCache):
         return cache(self.library_step)
 
     def unbuilt(self, variants: Iterable[Variant]) -> list[Variant]:
-        return [variant for variant in variants if not (self.folder / self._target(variant).output).exists()]
+        """With nothing built, it answers without generating any source."""
+        empty = not any(self.folder.glob("out/*.so"))
+        return [variant for variant in variants if empty or not (self.folder / self._target(variant).output).exists()]
 
     def build(
         self, variants: Iterable[Variant], progress: Callable[[int, int], None] = lambda done, total: None

@@ -23,7 +23,7 @@ from char2.machine.system import System, give_to_user
 from char2.machine.tuning import quiet_machine
 from char2.measure.bench import Bench, open_bench, target_for
 from char2.measure.clock import choose_clock
-from char2.measure.forecast import expected_here
+from char2.measure.forecast import expected_here, share_measured
 from char2.measure.run import Run, check_resumable, describe
 from char2.paths import ROOT, first_absent
 from char2.profiles import PROFILES
@@ -177,6 +177,8 @@ def _measure(request: Request, plan: _Plan, path: Path | None, state: State, wri
             display.note(f"The run goes on, in {unit}, although {'; '.join(state.shortfalls)}")
         if plan.begun and path:
             check_resumable(path, plan.begun, manifest)
+            RunFolder(path).drop_partial_rows()
+            expected["measure"] *= 1 - share_measured(RunFolder(path), plan.declared, plan.begun.rounds)
         else:
             path = make_folder(path)
             manifest = replace(manifest, isa=request.isa, own_tables=_own_tables(request.tables))

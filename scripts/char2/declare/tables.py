@@ -182,9 +182,15 @@ class Driver:
             [self._plot(plot) for plot in expand(self.top.keys.get("plots", []), _PLOT_KEYS, f"{self.path}, plot")],
         )
 
+    def _one(self, key: str, keys: Keys) -> Entry:
+        entries = expand([self.top.keys.get(key, {})], keys, f"{self.path}, {key}")
+        if len(entries) != 1:
+            raise InputError(f"{self.path}: [{key}] must stand for one entry, and stands for {len(entries)}")
+        return entries[0]
+
     @cached_property
     def _sample(self) -> set[tuple[str, str]]:
-        picked = expand([self.top.keys.get("smoke", {})], _PICK_KEYS, f"{self.path}, smoke")[0]
+        picked = self._one("smoke", _PICK_KEYS)
         rows, columns = (
             _pick(picked, "rows", list(self.rows), ["*"]),
             _pick(picked, "columns", list(self.columns), ["*"]),
@@ -194,7 +200,7 @@ class Driver:
     @cached_property
     def _settings(self) -> dict[tuple[str, str], Entry]:
         """Each cell's keys: the defaults, its row's, its column's, then those of every [[cells]] that picks it."""
-        defaults = expand([self.top.keys.get("defaults", {})], _CELL_KEYS, f"{self.path}, defaults")[0]
+        defaults = self._one("defaults", _CELL_KEYS)
         settings = {
             (r, c): defaults | row | column for r, row in self.rows.items() for c, column in self.columns.items()
         }

@@ -8,10 +8,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from char2 import evp
 from char2.declare.kernels import kernel_of
 from char2.measure.bench import Bench
 from char2.profiles import Profile
 from char2.records import Declarations, KernelRecord
+from char2.runfolder import RunFolder
 from char2.variant import Variant
 
 # All in seconds.
@@ -31,9 +33,11 @@ def _build(variant: Variant) -> float:
 
 
 def _visit(record: KernelRecord, profile: Profile) -> float:
-    operation = kernel_of(record).operation
-    long = operation.long or (operation.unit == "evp" and not record.op.endswith("-calls"))
-    batch = _LONG_BATCH if long else _POOL_BATCH if operation.varies else _SHORT_BATCH
+    kernel = kernel_of(record)
+    operation, variant = kernel.operation, kernel.variant
+    batch = _LONG_BATCH if operation.long else _POOL_BATCH if operation.varies else _SHORT_BATCH
+    if variant.unit == "evp" and not kernel.op.endswith("-calls"):
+        batch = _LONG_BATCH if evp.batch_size(variant.curve, variant.backend, variant.isa) else _POOL_BATCH
     return _VISIT + profile.patience * _PROBE + record.batches * batch
 
 
@@ -56,6 +60,15 @@ def expected_here(bench: Bench, declared: Declarations, profile: Profile, search
     unbuilt = bench.builder.unbuilt({bench.to_build(kernel_of(record).variant) for record in live})
     plots, cores = sum(len(table.plots) for table in declared.tables), len(os.sched_getaffinity(0))
     return {"search": searches * _SEARCH} | expected_seconds(live, unbuilt, plots, profile, cores)
+
+
+def share_measured(folder: RunFolder, declared: Declarations, rounds: int) -> float:
+    """Of an unfinished run, roughly."""
+    skipped = {
+        number for number, found in folder.outcomes(len(declared.kernels)).items() if found.outcome != "verified"
+    }
+    due = rounds * sum(record.batches for record in declared.kernels if record.id not in skipped)
+    return min(1.0, (folder.path / "samples.csv").read_bytes().count(b"\n") / max(1, due))
 
 
 @dataclass

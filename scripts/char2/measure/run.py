@@ -122,7 +122,6 @@ class Run:
 
     def finish(self) -> None:
         """Does whatever the folder does not show as done."""
-        self.folder.drop_partial_rows()
         manifest, declared = self.folder.manifest(), self.folder.declarations()
         records, formulas = declared.kernels, (cell.formula for table in declared.tables for cell in table.cells)
         self._named = {counter for formula in formulas for counter in re.findall(r"'(.*?)'", formula)}
