@@ -66,7 +66,11 @@ if [ "$1" = --compiler ]; then
 fi
 # An environment holds absolute paths: in a copied or moved tree it would run the old tree's code.
 here=$(pwd -P) usable=yes
-if [ "$(cat .venv/made-in 2>/dev/null)" != "$here" ] || ! .venv/bin/python -c '' 2>/dev/null; then
+if [ -e .venv ] && [ ! -L .venv ] && [ ! -e .venv/made-in ] && ! rmdir .venv 2>/dev/null; then
+    # It is the user's own, so it is never cleared.
+    .venv/bin/python -c 'import pip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
+        fail "make did not create .venv, and it lacks Python 3.11 or later with pip; move it away"
+elif [ "$(cat .venv/made-in 2>/dev/null)" != "$here" ] || ! .venv/bin/python -c '' 2>/dev/null; then
     [ ! -L .venv ] || fail ".venv is a link to an environment that was not made for this folder; remove the link"
     usable=''
     check_python
@@ -84,7 +88,7 @@ give_to_user() {
 
 if [ -z "$usable" ]; then
     trap give_to_user EXIT
-    "$python" -m venv --clear .venv || fail "cannot create $here/.venv"
+    { rm -rf .venv && mkdir .venv && : >.venv/made-in && "$python" -m venv .venv; } || fail "cannot create $here/.venv"
     echo "$here" >.venv/made-in
 fi
 

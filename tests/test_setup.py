@@ -29,7 +29,7 @@ class Computer:
     def __init__(self, folder):
         self.system, self.clone = folder / "system", folder / "a clone"
         tool(self.system, "ran", 'echo "$0 ran"')
-        for program in ("sh", "cat", "cksum", "cp", "id", "mkdir"):
+        for program in ("sh", "cat", "cksum", "cp", "id", "mkdir", "rm", "rmdir"):
             (self.system / "bin" / program).symlink_to(need(program))
         (self.clone / "scripts").mkdir(parents=True)
         for name in ("Makefile", "scripts/setup.sh", "pyproject.toml", "requirements.txt", "requirements-dev.txt"):
@@ -102,6 +102,16 @@ def test_an_environment_behind_a_link_is_never_replaced(computer, tmp_path):
     (computer.clone / ".venv").symlink_to(kept.parent)
     assert "remove the link" in computer.make("reproduce")
     assert (list(kept.parent.iterdir()), kept.read_text()) == ([kept], "elsewhere\n")
+
+
+def test_a_users_own_environment_is_used_or_refused_and_never_cleared(computer):
+    computer.install(PACKAGES)
+    kept = write(computer.clone, ".venv/keep.txt", "mine")
+    assert "move it away" in computer.make("reproduce")
+    tool(computer.clone / ".venv", "python", PYTHON)
+    tool(computer.clone / ".venv", "char2", 'echo "own ran"')
+    assert computer.make("reproduce").endswith("own ran\n")
+    assert (kept.read_text(), len(computer.pip_calls())) == ("mine\n", 2)
 
 
 def test_each_lock_is_installed_by_its_hashes_and_only_when_it_changes(computer):
