@@ -36,7 +36,7 @@ def modules_for(bench, curves=CURVES, **changes):
 
 
 def built(modules, target):
-    (result,) = modules.builder.make([target], lambda *_: None)
+    (result,) = modules.cache.make([target], lambda *_: None)
     assert result.path, result.log
     return result.path
 
