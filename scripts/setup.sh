@@ -93,14 +93,14 @@ if [ -z "$usable" ]; then
 fi
 
 # Usage: install_once FILE WHAT ARGUMENT... Runs pip, unless it has done so for this content of the file.
-# A lock lists every dependency, and Python compiles the few modules that are used when it first imports them.
+# A lock lists every dependency. pip compiles them, since under PYTHONDONTWRITEBYTECODE every command would do so anew.
 install_once() {
     stamp=.venv/installed-$1 wanted=$(cksum <"$1") what=$2
     shift 2
     if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
         trap give_to_user EXIT
         echo "Installing $what into .venv"
-        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile "$@" ||
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps "$@" ||
             fail "pip could not install $what. It needs to reach a package index; a retry goes on from here"
         echo "$wanted" >"$stamp"
     fi

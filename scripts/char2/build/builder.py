@@ -1,7 +1,6 @@
 """The steps that make each kind of variant into a shared library."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
 from pathlib import Path
 
 from char2 import params, paths
@@ -57,18 +56,16 @@ class Builder(BuildCache):
         ]
         return self.step(f"{variant.curve or variant.field or variant.unit}.so", compiler, arguments, tables)
 
-    @cached_property
-    def _target(self) -> Callable[[Variant], Step]:
-        return cache(self.library_step)
-
     def unbuilt(self, variants: Iterable[Variant]) -> list[Variant]:
         """With nothing built, it answers without generating any source."""
         empty = not any(self.folder.glob("out/*.so"))
-        return [variant for variant in variants if empty or not (self.folder / self._target(variant).output).exists()]
+        return [
+            variant for variant in variants if empty or not (self.folder / self.library_step(variant).output).exists()
+        ]
 
     def build(
         self, variants: Iterable[Variant], progress: Callable[[int, int], None] = lambda done, total: None
     ) -> dict[Variant, Built]:
         """A variant that does not compile does not stop the others."""
         wanted = list(dict.fromkeys(variants))
-        return dict(zip(wanted, self.make(list(map(self._target, wanted)), progress), strict=True))
+        return dict(zip(wanted, self.make([self.library_step(variant) for variant in wanted], progress), strict=True))
