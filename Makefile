@@ -29,7 +29,7 @@ NEEDS =
 IN_DOCKER = DOCKER="$(DOCKER)" IMAGE="$(IMAGE)" PYTHON="$(PYTHON)" exec sh scripts/docker.sh
 
 .PHONY: help reproduce install test test-slow setup setup-dev notebooks lint clean $(TABLES) $(PAPERS)
-.PHONY: docker docker-image docker-notebooks restore
+.PHONY: docs docker docker-image docker-notebooks restore
 .NOTPARALLEL:
 
 help:
@@ -46,6 +46,7 @@ help:
 	@echo 'make test-slow   run the sanitizers, the emulated CPUs and the check of every variant'
 	@echo 'make setup       only create .venv, with the command at .venv/bin/char2'
 	@echo 'make lint        run the formatters in check mode, the linters and the type checker'
+	@echo 'make docs        rewrite the lists and figures that the docs take from the drivers and results/reference'
 	@echo 'make clean       remove .venv and the build cache; results stay'
 
 # A compiler that ARGS names is checked by the run itself.
@@ -81,6 +82,9 @@ setup-dev: setup
 notebooks: setup
 	@$(SETUP) requirements-notebooks.txt
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks $(ARGS)
+
+docs: setup
+	$(BIN)/python scripts/update_docs.py
 
 test: setup-dev
 	$(PYTEST)

@@ -1,0 +1,138 @@
+"""Usage: update_docs.py. Rewrites the generated parts of README.md and docs/, from the drivers and the reference run.
+
+A page marks such a part with <!-- generated: NAME --> and <!-- end -->, and docs.md.j2 has a block of that name.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from char2 import paths
+from char2.cli.display import duration
+from char2.declare.catalog import ALWAYS, built_in, declare
+from char2.declare.kernels import Target, kernel_of
+from char2.measure.forecast import expected_seconds
+from char2.profiles import PROFILES
+from char2.records import ClaimRecord, TableRecord
+from char2.runfolder import RunFolder
+
+REFERENCE = paths.ROOT / "results" / "reference"
+PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_TARGET = Target(("gcc", "clang"), "x86_64", PROFILES["standard"])
+_NOT_ON_ZEN_3 = ("avx512", "neon")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """It prints with three digits or as published, and with a dagger if it rests on a noisy kernel."""
+
+    value: float
+    noisy: bool = False
+    places: int | None = None  # after the point, as published
+
+    def __truediv__(self, other: "Figure") -> "Figure":
+        return Figure(self.value / other.value, self.noisy or other.noisy)
+
+    def __mul__(self, scale: int) -> "Figure":
+        """By 1 or 1000."""
+        return Figure(self.value * scale, self.noisy, self.places and self.places * (scale == 1))
+
+    def __format__(self, form: str) -> str:
+        if math.isnan(self.value):
+            return "not measured"
+        if self.places is not None and not form:
+            return f"{self.value:,.{self.places}f}"
+        rounded = float(f"{self.value:.3g}")
+        places = max(0, 2 - math.floor(math.log10(abs(rounded) or 1)))
+        return (format(self.value, form) if form else f"{rounded:,.{places}f}") + "†" * self.noisy
+
+    def __str__(self) -> str:
+        return format(self)
+
+
+@cache
+def sheet(name: str) -> pd.DataFrame:
+    return pd.read_csv(REFERENCE / name, dtype=dict.fromkeys(("row", "column", "published"), str))
+
+
+def _cells(table: str, rows: str, column: str) -> pd.DataFrame:
+    cells = sheet("cells.csv")
+    found = cells[(cells["table"] == table) & cells["row"].str.fullmatch(rows) & cells["column"].str.fullmatch(column)]
+    if found.empty:
+        raise LookupError(f"the reference run has no cell {table} {rows} {column}")
+    return found
+
+
+def ours(table: str, rows: str, column: str, pick: str = "min") -> Figure:
+    """Rows and columns are regular expressions. Of several cells, the least, or the greatest with pick="max"."""
+    cell = _cells(table, rows, column).sort_values("value", ascending=pick == "min").iloc[0]
+    return Figure(cell["value"], cell["quality"] == "noisy")
+
+
+def printed(table: str, rows: str, column: str, pick: str = "min") -> Figure:
+    text = (min if pick == "min" else max)(_cells(table, rows, column)["published"].dropna(), key=float)
+    return Figure(float(text), places=len(text.partition(".")[2]))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The tables of one folder of experiments/."""
+
+    name: str
+    tables: list[TableRecord]
+    claims: list[tuple[int, ClaimRecord, list[str]]]  # each with its number, and the tables that it reads
+    cold: str
+    built: str
+
+
+def _times(tables: list[str]) -> tuple[str, str]:
+    declared = declare(tables, _TARGET)
+    live = [record for record in declared.kernels if record.variant["isa"] not in _NOT_ON_ZEN_3]
+    variants, plots = {kernel_of(record).variant for record in live}, sum(len(t.plots) for t in declared.tables)
+    seconds = expected_seconds(live, variants, plots, _TARGET.profile, cores=2)
+    return duration(sum(seconds.values())), duration(sum(seconds.values()) - seconds["build"])
+
+
+@cache
+def experiments() -> list[Experiment]:
+    declared, found, number = declare([], _TARGET), [], 0
+    for name in dict.fromkeys(path.parent.name for path in built_in().values()):
+        tables = [table for table in declared.tables if built_in()[table.id].parent.name == name]
+        claims = []
+        for claim in (claim for claim in declared.claims if claim.id.startswith(f"{name}-")):
+            formulas, number = " ".join(test.formula for test in (*claim.given, *claim.tests)), number + 1
+            claims.append((number, claim, [table for table in built_in() if f"'{table}'" in formulas]))
+        found.append(Experiment(name, tables, claims, *_times([table.id for table in tables if table.id != ALWAYS])))
+    return found
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["form"] = format
+    return environment.from_string(Path(__file__).with_name("docs.md.j2").read_text(encoding="utf-8"))
+
+
+def updated(page: Path) -> str:
+    names: dict[str, Any] = {function.__name__: function for function in (ours, printed, sheet, experiments)}
+    context = _template().new_context(names | {"manifest": RunFolder(REFERENCE).manifest()})
+
+    def fill(part: re.Match[str]) -> str:
+        return part[1] + "".join(_template().blocks[part[2]](context)).strip("\n") + "\n" + part[3]
+
+    return PART.sub(fill, page.read_text(encoding="utf-8"))
+
+
+def pages() -> list[Path]:
+    return [paths.ROOT / "README.md", *sorted((paths.ROOT / "docs").glob("*.md"))]
+
+
+if __name__ == "__main__":
+    for path in pages():
+        path.write_text(updated(path), encoding="utf-8")

@@ -1,0 +1,90 @@
+"""results/reference: it must open in every later version, and the docs must quote it rightly."""
+
+import importlib.util
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from char2 import paths
+from char2.declare import catalog
+from char2.report.findings import analyse
+from char2.report.write import write_tables
+from support import RECORDED, char2
+
+REFERENCE = paths.ROOT / "results" / "reference"
+
+
+@pytest.fixture(scope="module")
+def docs():
+    spec = importlib.util.spec_from_file_location("update_docs", paths.ROOT / "scripts" / "update_docs.py")
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference")
+    for name in RECORDED:
+        shutil.copy(REFERENCE / name, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(recorded):
+    return analyse(recorded)
+
+
+def files_of(run):
+    return {path.relative_to(run) for path in run.rglob("*.*")}
+
+
+def differing(run, names):
+    return [name for name in names if (REFERENCE / name).read_bytes() != (run / name).read_bytes()]
+
+
+def test_its_tables_are_rebuilt_from_its_raw_samples(tmp_path, report):
+    write_tables(report, tmp_path)
+    tables = {name for name in files_of(REFERENCE) if name.parts[0] == "tables" or name.suffix == ".csv"}
+    assert files_of(tmp_path) == tables - set(map(Path, RECORDED))
+    assert len(tables) > 3 * len(report.tables) > 0
+    assert differing(tmp_path, files_of(tmp_path)) == []
+
+
+@pytest.mark.slow
+def test_the_report_command_opens_it_whole(recorded):
+    char2("report", recorded)
+    assert files_of(recorded) == files_of(REFERENCE)
+    assert differing(recorded, [*RECORDED, "summary.md"]) == []
+
+
+def test_it_is_a_whole_standard_run_within_its_size(report):
+    run = report.run
+    assert (run.manifest.format, run.manifest.profile, run.manifest.machine.emulator) == (1, "standard", "")
+    assert {table.id for table in run.declared.tables} <= catalog.built_in().keys()  # no id is ever withdrawn
+    assert {outcome.outcome for outcome in run.outcomes.values()} == {"verified", "skipped"}
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*.*")) < 20e6
+
+
+def test_the_generated_parts_of_the_docs_are_current(docs):
+    stale = [page.name for page in docs.pages() if docs.updated(page) != page.read_text(encoding="utf-8")]
+    assert not stale, "run `make docs`"
+    used = {part[2] for page in docs.pages() for part in docs.PART.finditer(page.read_text(encoding="utf-8"))}
+    assert used == docs._template().blocks.keys()
+
+
+def test_every_link_of_the_docs_leads_somewhere(docs):
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in docs.pages():
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors(target), (page.name, name, anchor)
+    readme = (paths.ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in docs.pages()[1:] if f"| [docs/{page.name}]" not in readme] == []
