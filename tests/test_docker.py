@@ -29,7 +29,8 @@ printf '%s\\n' "$@" >"draft-$1" && mv "draft-$1" "called-$1"
 case $1 in
 info) echo "$ENGINE"; exit "${INFO_STATUS:-0}" ;;
 build) exit "${BUILD_STATUS:-0}" ;;
-run) echo $$ >client; while [ "$HANG" ] && [ ! -e called-stop ]; do sleep 0.02; done; exit "${RUN_STATUS:-0}" ;;
+run) echo $$ >client; while [ "$HANG" ] && [ ! -e called-stop ]; do sleep 0.02; done
+    [ ! "$HANG" ] || exit 143; exit "${RUN_STATUS:-0}" ;;
 esac
 """
 
