@@ -228,14 +228,13 @@ def test_a_run_of_a_papers_table_records_the_errata(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive
 def test_smoke_touches_every_table_and_shows_every_published_cell(tmp_path, bench):
     run = tmp_path / "run"
     said = char2("run", "--profile", "smoke", "--cc", next(iter(bench.builder.compilers)), "--out", run)
     assert "op/M in taverne-2" in said
     for table in catalog.built_in():
         cells = cells_of(run, table)
-        assert cells
+        assert any(cell["value"] for cell in cells.values())
         assert all(cell["value"] or cell["reason"] or cell["status"] == "quoted" for cell in cells.values())
         assert all(cells[place]["published"] for place in catalog.built_in_driver(table).published.cells)
     verdicts = {row["claim"]: row["verdict"] for row in rows_of(run / "claims.csv")}
