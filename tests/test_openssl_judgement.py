@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -11,9 +12,10 @@ import pytest
 
 from char2.core import params
 from char2.oracle import binary
-from openssl_support import B233, K233, modules_for, program, set_up, whole_modules
+from openssl_support import B233, K233, certify, modules_for, program, set_up, whole_modules
 
 NAMED = [name for name, curve in params.curves().items() if curve.named_in_openssl]
+ECDSA_WITH_SHA256 = bytes.fromhex("06082a8648ce3d040302")
 
 
 def answers(setup, questions):
@@ -100,6 +102,7 @@ def check_curve(setup, curve, seed):
     digest, s = digests[2], s_of(digests[2])
     odd = [
         *(verify(digest, signature) for signature in odd_signatures(r, s, order)),
+        *(f"verify {name} {key} SHA256 00 {signature.hex()}" for signature in odd_signatures(r, s, order)[:-1]),
         verify(as_digest(-r * d), der(r, s)),  # the sum is infinity
         *(verify(digest, der(r, s), public) for public in odd_points(curve, point)),
         *(f"verify {name} {key} {hash_name} 00 {der(r, s).hex()}" for hash_name in ("SHA256", "SHAKE128", "MD5")),
@@ -121,6 +124,23 @@ def check_curve(setup, curve, seed):
 @pytest.mark.parametrize("curve", [B233, K233])
 def test_odd_keys_signatures_and_digests(bench, tmp_path, name, curve):
     check_curve(set_up(bench, tmp_path, name), params.curves()[curve], 1)
+
+
+@pytest.mark.parametrize("name", ["provider call", "provider-4 call"])
+def test_the_commands_refuse_junk_for_a_signature(bench, tmp_path, name):
+    setup = set_up(bench, tmp_path, name)
+    certify(setup.stock, B233)
+    for junk in (b"junk\n", b"\x55" * 64):
+        (tmp_path / "junk").write_bytes(junk)
+        assert "OK" not in setup.ours("dgst -sha256 -prverify key.pem -signature junk message", ok=False).out
+    setup.stock("x509 -in cert.pem -outform DER -out cert.der")
+    certificate = (tmp_path / "cert.der").read_bytes()
+    start = certificate.rindex(ECDSA_WITH_SHA256) + len(ECDSA_WITH_SHA256) + 3  # past the BIT STRING's header
+    (tmp_path / "forged.pem").write_text(ssl.DER_cert_to_PEM_cert(certificate[:start].ljust(len(certificate), b"\x55")))
+    assert "OK" in setup.ours("verify -check_ss_sig -CAfile cert.pem cert.pem").out
+    out, err = setup.ours.start("verify -check_ss_sig -CAfile forged.pem forged.pem").communicate()
+    assert "OK" not in out
+    assert "certificate signature failure" in err
 
 
 @pytest.mark.slow

@@ -273,7 +273,9 @@ static int digest_verify_final(void *context, const unsigned char *in, size_t le
         return stock.digest_verify_final(op->stock, in, length);
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned bytes = 0;
-    return EVP_DigestFinal_ex(op->hash, digest, &bytes) && verify(context, in, length, digest, bytes);
+    if (!EVP_DigestFinal_ex(op->hash, digest, &bytes))
+        return 0;
+    return verify(context, in, length, digest, bytes); /* which is negative for a malformed signature */
 }
 
 static int get(void *op, OSSL_PARAM params[])
