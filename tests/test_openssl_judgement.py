@@ -102,7 +102,7 @@ def check_curve(setup, curve, seed):
     digest, s = digests[2], s_of(digests[2])
     odd = [
         *(verify(digest, signature) for signature in odd_signatures(r, s, order)),
-        *(f"verify {name} {key} SHA256 00 {signature.hex()}" for signature in odd_signatures(r, s, order)[:-1]),
+        *(f"verify {name} {key} SHA256 00 {signature.hex() or '-'}" for signature in odd_signatures(r, s, order)),
         verify(as_digest(-r * d), der(r, s)),  # the sum is infinity
         *(verify(digest, der(r, s), public) for public in odd_points(curve, point)),
         *(f"verify {name} {key} {hash_name} 00 {der(r, s).hex()}" for hash_name in ("SHA256", "SHAKE128", "MD5")),

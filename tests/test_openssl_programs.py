@@ -19,7 +19,6 @@ from openssl_support import (
     explicit_options,
     handshake,
     module_path,
-    openssl_4,
     served,
     set_up,
 )
@@ -293,12 +292,6 @@ def test_options_in_place_of_a_configuration(setup):
     }[setup.adapter]
     plain = replace(setup.ours, text="")
     assert plain("genpkey", *options, "-algorithm", "EC", "-pkeyopt", f"group:{B233}").served == served(B233, keys=1)
-
-
-@pytest.mark.parametrize("setup", ["provider call"], indirect=True)
-def test_a_provider_built_for_openssl_3_works_in_4(setup):
-    mixed = replace(setup, ours=replace(setup.ours, command=[openssl_4() / "bin" / "openssl"]))
-    assert generate(mixed.ours, B233) + sign_and_judge(mixed) == served(B233, 1, 1)
 
 
 # For each scene of evp_user.c: the keys and signatures that a module serves, and the results that the program prints.

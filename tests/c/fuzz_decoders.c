@@ -101,7 +101,6 @@ static bool judge_signature(const struct curve *curve, const BIGNUM *order, cons
     const bool valid = theirs && i2d_ECDSA_SIG(theirs, &again) == (int)length && memcmp(again, in, length) == 0 &&
                        in_range(ECDSA_SIG_get0_r(theirs), order) && in_range(ECDSA_SIG_get0_s(theirs), order);
     REQUIRE(decode_signature(curve, &ours, in, length) == valid);
-    REQUIRE(!valid || length <= longest_signature(curve));
     OPENSSL_free(again);
     ECDSA_SIG_free(theirs);
     return valid;

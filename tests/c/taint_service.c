@@ -64,11 +64,11 @@ int main(int argc, char **argv)
         const struct curve *curve = &served_curves[i / 2];
         struct key_pair pair;
         struct signature signature;
-        uint8_t secret[8] = {0};
+        uint8_t secret[sizeof(number)] = {0};
         first_calls[i / 2] = i % 2 * PAST_THE_LADDERS;
         if (!known(service_key_pair(&service, curve, &pair)) ||
             !known(service_sign(&service, curve, &signature, &pair.d, secret, sizeof secret)) ||
-            !service_exchange(&service, curve, secret, sizeof secret, &pair.d, i % 2, &curve->generator))
+            !service_exchange(&service, curve, secret, &pair.d, i % 2, &curve->generator))
             return 2;
         if (!is_tainted(&pair.d) || !is_tainted(&signature.s) || !is_tainted(secret + 1))
             return 3;

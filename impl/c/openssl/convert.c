@@ -1,10 +1,10 @@
 #define _GNU_SOURCE
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include "openssl/convert.h"
 
 #include <openssl/err.h>
 #include <openssl/obj_mac.h>
 #include <string.h>
-#include <strings.h>
 
 #include "openssl/modular.h"
 
@@ -51,25 +51,47 @@ const struct curve *curve_of_group(const EC_GROUP *group)
     return NULL;
 }
 
-bool is_served_name(const char *name)
-{
-    static const char WTLS[] = "wap-wsg-idm-ecid-wtls"; /* five of these are other names for served curves */
-    for (const struct curve *curve = served_curves; curve < served_curves + served_curve_count; curve++) {
-        if (strcasecmp(name, curve->name) == 0 || strcasecmp(name, curve->alias) == 0)
-            return true;
-    }
-    return strncasecmp(name, WTLS, strlen(WTLS)) == 0;
-}
-
 bool secret_from_bignum(const struct curve *curve, number *d, const BIGNUM *key)
 {
     return number_from_bignum(d, key, curve->order.words) && is_scalar(&curve->order, d);
 }
 
-size_t longest_signature(const struct curve *curve)
+bool point_from_openssl(const struct curve *curve, struct point *P, const EC_GROUP *group, const EC_POINT *point)
 {
-    const int integer = ASN1_object_size(0, curve->order.bits / 8 + 1, V_ASN1_INTEGER);
-    return (size_t)ASN1_object_size(1, 2 * integer, V_ASN1_SEQUENCE);
+    if (!point)
+        return false;
+    ERR_set_mark();
+    BIGNUM *x = BN_new(), *y = BN_new();
+    const bool read = x && y && EC_POINT_get_affine_coordinates(group, point, x, y, NULL) > 0 &&
+                      BN_num_bits(x) <= curve->m && BN_num_bits(y) <= curve->m &&
+                      number_from_bignum(&P->x, x, curve->order.words) &&
+                      number_from_bignum(&P->y, y, curve->order.words);
+    BN_free(x);
+    BN_free(y);
+    ERR_pop_to_mark();
+    return read;
+}
+
+static bool set_key_pair(EC_KEY *key, const struct curve *curve, const struct key_pair *pair)
+{
+    uint8_t encoded[MAX_POINT_BYTES];
+    const EC_GROUP *group = EC_KEY_get0_group(key);
+    EC_POINT *point = EC_POINT_new(group);
+    BIGNUM *d = BN_secure_new();
+    bool set = point && d && BN_lebin2bn((const uint8_t *)pair->d.w, 8 * curve->order.words, d) &&
+               EC_POINT_oct2point(group, point, encoded, encode_point(curve, encoded, &pair->point), NULL) &&
+               EC_KEY_set_private_key(key, d) && EC_KEY_set_public_key(key, point);
+    EC_POINT_free(point);
+    BN_clear_free(d);
+    return set;
+}
+
+bool generate_key(const struct service *service, const struct curve *curve, EC_KEY *key)
+{
+    struct key_pair pair;
+    const bool done = service_key_pair(service, curve, &pair) && set_key_pair(key, curve, &pair);
+    explicit_bzero(&pair, sizeof pair);
+    return done;
 }
 
 /* Of a DER INTEGER's contents, for a number with its top bit clear. */

@@ -9,16 +9,16 @@
  * no say, since a program can give a named group another generator. */
 const struct curve *curve_of_group(const EC_GROUP *group);
 
-/* Whether a group of this name may be served. It only spares other curves the cost of curve_of_group. */
-bool is_served_name(const char *name);
-
 /* False unless 1 <= key < r. The caller wipes d. */
 bool secret_from_bignum(const struct curve *curve, number *d, const BIGNUM *key);
 
-/* The most bytes that encode_signature writes, as ECDSA_size has it. */
-size_t longest_signature(const struct curve *curve);
+/* False, with no error, unless the point is finite and its coordinates are reduced. It may lie off the curve. */
+bool point_from_openssl(const struct curve *curve, struct point *P, const EC_GROUP *group, const EC_POINT *point);
 
-/* In DER. Returns its length. */
+/* Gives a key on that curve a new key pair. */
+bool generate_key(const struct service *service, const struct curve *curve, EC_KEY *key);
+
+/* In DER, so in at most ECDSA_size bytes. Returns its length. */
 size_t encode_signature(uint8_t *out, const struct signature *signature);
 
 /* False unless it is exactly what encode_signature writes for two numbers in [1, r - 1]. */

@@ -32,7 +32,7 @@ struct slicer {
 };
 
 struct curve {
-    const char *name, *alias; /* the alias may be empty */
+    const char *name;
     int m;
     bool in_paper; /* of Brumley et al.; the engine and the pools serve no other */
     number polynomial, a, b, cofactor;

@@ -51,33 +51,15 @@ static const struct curve *curve_of(const EC_KEY *key)
     return curve && curve->in_paper ? curve : NULL;
 }
 
-static bool set_key_pair(EC_KEY *key, const struct curve *curve, const struct key_pair *pair)
-{
-    uint8_t encoded[MAX_POINT_BYTES];
-    const EC_GROUP *group = EC_KEY_get0_group(key);
-    EC_POINT *point = EC_POINT_new(group);
-    BIGNUM *d = BN_secure_new();
-    bool set = point && d && BN_lebin2bn((const uint8_t *)pair->d.w, 8 * curve->order.words, d) &&
-               EC_POINT_oct2point(group, point, encoded, encode_point(curve, encoded, &pair->point), NULL) &&
-               EC_KEY_set_private_key(key, d) && EC_KEY_set_public_key(key, point);
-    EC_POINT_free(point);
-    BN_clear_free(d);
-    return set;
-}
-
 static int generate(EC_KEY *key)
 {
     const struct service *service = service_of(key);
     const struct curve *curve = curve_of(key);
-    if (!service || !curve) {
-        int (*stock)(EC_KEY *);
-        EC_KEY_METHOD_get_keygen(EC_KEY_OpenSSL(), &stock);
-        return stock(key);
-    }
-    struct key_pair pair;
-    bool done = service_key_pair(service, curve, &pair) && set_key_pair(key, curve, &pair);
-    explicit_bzero(&pair, sizeof pair);
-    return done;
+    if (service && curve)
+        return generate_key(service, curve, key);
+    int (*stock)(EC_KEY *);
+    EC_KEY_METHOD_get_keygen(EC_KEY_OpenSSL(), &stock);
+    return stock(key);
 }
 
 /* A caller that brings its own nonce keeps it. That is also how OpenSSL makes a deterministic signature. */
@@ -105,7 +87,8 @@ static int sign_and_encode(int type, const unsigned char *digest, int length, un
     int (*stock)(int, const unsigned char *, int, unsigned char *, unsigned *, const BIGNUM *, const BIGNUM *,
                  EC_KEY *);
     EC_KEY_METHOD_get_sign(EC_KEY_OpenSSL(), &stock, NULL, NULL);
-    return stock(type, digest, length, out, written, inverse, r, key) && (int)*written > 0;
+    const int result = stock(type, digest, length, out, written, inverse, r, key);
+    return result > 0 && (int)*written <= 0 ? 0 : result;
 }
 
 static int finish(ENGINE *engine)

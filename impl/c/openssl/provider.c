@@ -1,120 +1,30 @@
-/* The provider's start, its list of algorithms and its end. */
-#include "openssl/wrappers.h"
+/* The provider's start, its settings and its end. */
+#define _GNU_SOURCE
+#include "openssl/provider_parts.h"
 
+#include <dlfcn.h>
+#include <openssl/err.h>
 #include <openssl/provider.h>
-#include <pthread.h>
 #include <string.h>
 
-#include "openssl/secrets.h"
-
-static const char EC[] = "EC:id-ecPublicKey:1.2.840.10045.2.1";
-static const OSSL_ALGORITHM keys[] = {{EC, PROPERTIES, key_functions, NULL}, {0}};
-static const OSSL_ALGORITHM signatures[] = {{"ECDSA", PROPERTIES, signature_functions, NULL}, {0}};
-static const OSSL_ALGORITHM exchanges[] = {{"ECDH", PROPERTIES, exchange_functions, NULL}, {0}};
-
-/* The default provider's functions are the same in every library context, so they are learnt once. */
-static pthread_mutex_t learning = PTHREAD_MUTEX_INITIALIZER;
-static bool learnt;
-
-const OSSL_DISPATCH *find_entry(const OSSL_DISPATCH *table, int id)
-{
-    static const OSSL_DISPATCH none;
-    for (; table && table->function_id; table++) {
-        if (table->function_id == id)
-            return table;
-    }
-    return &none;
-}
-
-const OSSL_DISPATCH *stock_entry(const OSSL_DISPATCH *table, int id)
-{
-    const OSSL_DISPATCH *entry = find_entry(table, id);
-    learnt = learnt && entry->function;
-    return entry;
-}
-
-bool has_first_name(const OSSL_ALGORITHM *algorithm, const char *name)
-{
-    const char *names = algorithm->algorithm_names;
-    return strcspn(names, ":") == strlen(name) && strncmp(names, name, strlen(name)) == 0;
-}
-
-/* The default provider's tables are static. */
-static const OSSL_ALGORITHM *stock_algorithms(const OSSL_PROVIDER *stock, int operation)
-{
-    int no_cache;
-    return OSSL_PROVIDER_query_operation(stock, operation, &no_cache);
-}
-
-static const OSSL_DISPATCH *stock_table(const OSSL_PROVIDER *stock, int operation, const char *name)
-{
-    for (const OSSL_ALGORITHM *each = stock_algorithms(stock, operation); each && each->algorithm_names; each++) {
-        if (has_first_name(each, name))
-            return each->implementation;
-    }
-    return NULL;
-}
-
-static bool learn(const OSSL_PROVIDER *stock)
-{
-    pthread_mutex_lock(&learning);
-    if (!learnt) {
-        learnt = true;
-        learn_keys(stock_table(stock, OSSL_OP_KEYMGMT, "EC"));
-        learn_generation(stock_table(stock, OSSL_OP_KEYMGMT, "EC"));
-        learn_signature(stock_table(stock, OSSL_OP_SIGNATURE, "ECDSA"));
-        learn_exchange(stock_table(stock, OSSL_OP_KEYEXCH, "ECDH"));
-        learn_encoders(stock_algorithms(stock, OSSL_OP_ENCODER));
-        learn_decoders(stock_algorithms(stock, OSSL_OP_DECODER));
-    }
-    bool complete = learnt;
-    pthread_mutex_unlock(&learning);
-    if (!complete)
-        RAISE("the default provider of this OpenSSL lacks a function of EC, ECDSA or ECDH");
-    return complete;
-}
-
-bool has_only(const OSSL_PARAM params[], const char *const names[])
-{
-    for (; params && params->key; params++) {
-        const char *const *name = names;
-        while (*name && strcmp(*name, params->key) != 0)
-            name++;
-        if (!*name)
-            return false;
-    }
-    return true;
-}
-
+/* Where the provider serves nothing, its context is NULL. */
 static const OSSL_ALGORITHM *query(void *context, int operation, int *no_cache)
 {
-    const struct provider *provider = context;
     *no_cache = 0;
-    switch (operation) {
-    case OSSL_OP_KEYMGMT:
-        return keys;
-    case OSSL_OP_SIGNATURE:
-        return signatures;
-    case OSSL_OP_KEYEXCH:
-        return exchanges;
-    case OSSL_OP_ENCODER: /* another copy of libcrypto could not use the program's BIO */
-        return provider->own_library ? NULL : encoders;
-    case OSSL_OP_DECODER:
-        return provider->own_library ? NULL : decoders;
-    default:
-        return NULL;
-    }
+    return context ? algorithms_of(operation) : NULL;
 }
 
-/* libssl takes a group only from the provider that manages its keys. Without this, TLS would lose every EC group. */
+/* Before 3.5, libssl takes a group only from the provider that manages its keys, and would lose every EC group without
+ * this. From then on it takes the stock provider's, and would have each twice. */
 static int capabilities(void *context, const char *capability, OSSL_CALLBACK *callback, void *argument)
 {
-    const struct provider *provider = context;
-    return strcmp(capability, "TLS-GROUP") != 0 ||
-           OSSL_PROVIDER_get_capabilities(provider->stock, capability, callback, argument);
+    const struct provider *provider = provider_of_context(context);
+    if (!provider || strcmp(capability, "TLS-GROUP") != 0 || OpenSSL_version_num() >= 0x30500000)
+        return 1;
+    return OSSL_PROVIDER_get_capabilities(provider->stock, capability, callback, argument);
 }
 
-static const OSSL_PARAM *gettable(void *provider)
+static const OSSL_PARAM *gettable(void *context)
 {
     static const OSSL_PARAM params[] = {
         OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_NAME, NULL, 0),
@@ -123,43 +33,44 @@ static const OSSL_PARAM *gettable(void *provider)
         OSSL_PARAM_int(OSSL_PROV_PARAM_STATUS, NULL),
         OSSL_PARAM_END,
     };
-    (void)provider;
+    (void)context;
     return params;
 }
 
 static int get(void *context, OSSL_PARAM params[])
 {
-    const struct provider *provider = context;
+    const struct provider *provider = provider_of_context(context);
+    const char *backend = provider ? backend_names[provider->service.backend] : "none";
     OSSL_PARAM *name = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_NAME);
     OSSL_PARAM *version = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_VERSION);
     OSSL_PARAM *build = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_BUILDINFO);
     OSSL_PARAM *status = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_STATUS);
     return (!name || OSSL_PARAM_set_utf8_ptr(name, "char2: ECDSA and ECDH on binary curves")) &&
            (!version || OSSL_PARAM_set_utf8_ptr(version, module_version)) &&
-           (!build || OSSL_PARAM_set_utf8_ptr(build, backend_names[provider->service.backend])) &&
-           (!status || OSSL_PARAM_set_int(status, 1));
+           (!build || OSSL_PARAM_set_utf8_ptr(build, backend)) && (!status || OSSL_PARAM_set_int(status, 1));
 }
 
 static void teardown(void *context)
 {
-    struct provider *provider = context;
+    struct provider *provider = provider_of_context(context);
+    if (!provider)
+        return;
+    OSSL_PROVIDER *stock = provider->stock;
     service_stop(&provider->service);
-    if (provider->stock)
-        OSSL_PROVIDER_unload(provider->stock);
-    OSSL_LIB_CTX_free(provider->own_library);
-    OPENSSL_free(provider);
+    provider_retire(provider);
+    OSSL_PROVIDER_unload(stock);
 }
 
 static bool read_settings(struct provider *provider, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core)
 {
     const char *backend = NULL, *pools = NULL;
     OSSL_PARAM settings[] = {
+        OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_CORE_PROV_NAME, (void *)&provider->name, 0),
         OSSL_PARAM_utf8_ptr(BACKEND_SETTING, (void *)&backend, 0),
         OSSL_PARAM_utf8_ptr(POOLS_SETTING, (void *)&pools, 0),
         OSSL_PARAM_END,
     };
-    OSSL_FUNC_core_get_params_fn *read = OSSL_FUNC_core_get_params(find_entry(core, OSSL_FUNC_CORE_GET_PARAMS));
-    if (!read || !read(handle, settings))
+    if (OSSL_FUNC_core_get_params(find_entry(core, OSSL_FUNC_CORE_GET_PARAMS))(handle, settings) <= 0)
         return false;
     if ((!backend || service_set_backend(&provider->service, backend)) &&
         (!pools || service_set_pools(&provider->service, pools)) && service_start(&provider->service))
@@ -170,17 +81,26 @@ static bool read_settings(struct provider *provider, const OSSL_CORE_HANDLE *han
     return false;
 }
 
-/* The program's own library context, so that its generator and digests are the ones in use. If the program has another
- * copy of libcrypto than this module, that context is not ours to read, and the provider makes one. */
-static bool choose_library(struct provider *provider, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core)
+/* Only then are the program's keys and library context this module's to read. A program that carries a libcrypto and
+ * exports its symbols does not count: the module would be bound to that one for some functions, and to its own for any
+ * that the program's linker left out. */
+static bool shares_libcrypto(const OSSL_DISPATCH *core)
 {
-    OSSL_FUNC_core_get_libctx_fn *library = OSSL_FUNC_core_get_libctx(find_entry(core, OSSL_FUNC_CORE_GET_LIBCTX));
-    if (library && OSSL_FUNC_CRYPTO_clear_free(find_entry(core, OSSL_FUNC_CRYPTO_CLEAR_FREE)) == CRYPTO_clear_free) {
-        provider->service.library = (OSSL_LIB_CTX *)library(handle); /* NULL is the default context */
-        return true;
-    }
-    provider->service.library = provider->own_library = OSSL_LIB_CTX_new();
-    return provider->service.library;
+    OSSL_FUNC_CRYPTO_clear_free_fn *programs =
+        OSSL_FUNC_CRYPTO_clear_free(find_entry(core, OSSL_FUNC_CRYPTO_CLEAR_FREE));
+    void *library = dlopen("libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION), RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return false;
+    const bool same = programs == CRYPTO_clear_free && (void *)programs == dlsym(library, "CRYPTO_clear_free");
+    dlclose(library);
+    return same;
+}
+
+static int serve_nothing(const char *reason)
+{
+    if (is_traced())
+        fprintf(stderr, "char2: serves nothing, since %s\n", reason);
+    return 1;
 }
 
 __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core,
@@ -191,18 +111,30 @@ __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HA
         ENTRY(OSSL_FUNC_PROVIDER_GETTABLE_PARAMS, gettable), ENTRY(OSSL_FUNC_PROVIDER_GET_PARAMS, get),
         ENTRY(OSSL_FUNC_PROVIDER_TEARDOWN, teardown),        {0},
     };
-    struct provider *provider = OPENSSL_zalloc(sizeof *provider);
-    if (!provider)
+    *out = functions;
+    *context = NULL;
+    if (!shares_libcrypto(core))
+        return serve_nothing("this program has another libcrypto than the module's");
+    OSSL_LIB_CTX *library =
+        (OSSL_LIB_CTX *)OSSL_FUNC_core_get_libctx(find_entry(core, OSSL_FUNC_CORE_GET_LIBCTX))(handle);
+    OSSL_PROVIDER *stock = OSSL_PROVIDER_load(library, "default");
+    if (!stock)
         return 0;
-    if (choose_library(provider, handle, core) && read_settings(provider, handle, core))
-        provider->stock = OSSL_PROVIDER_load(provider->service.library, "default");
-    if (!provider->stock || !learn(provider->stock)) {
-        teardown(provider);
+    void *stock_context = OSSL_PROVIDER_get0_provider_ctx(stock);
+    const bool again = provider_of_context(stock_context);
+    struct provider *provider = again ? NULL : provider_new(stock_context);
+    if (!provider) {
+        OSSL_PROVIDER_unload(stock);
+        return again ? serve_nothing("it is already loaded under another name") : 0;
+    }
+    provider->stock = stock;
+    provider->service = (struct service){.library = library};
+    provider->method = method_new();
+    if (!provider->method || !read_settings(provider, handle, core) || !list_algorithms(stock)) {
+        teardown(stock_context);
         return 0;
     }
-    provider->stock_context = OSSL_PROVIDER_get0_provider_ctx(provider->stock);
     put_stock_decoders_behind(provider);
-    *out = functions;
-    *context = provider;
+    *context = stock_context;
     return 1;
 }

@@ -31,6 +31,12 @@ bool service_set_pools(struct service *service, const char *value)
     return false;
 }
 
+bool is_traced(void)
+{
+    const char *trace = secure_getenv("CHAR2_TRACE");
+    return trace && strcmp(trace, "1") == 0;
+}
+
 bool service_start(struct service *service)
 {
     if (service->backend == BACKEND_BITSLICED && !service->pooled) {
@@ -38,8 +44,7 @@ bool service_start(struct service *service)
               "key; choose backend = fast, or for a benchmark put " POOLS_SETTING " = yes before it");
         return false;
     }
-    const char *trace = secure_getenv("CHAR2_TRACE");
-    service->trace = trace && strcmp(trace, "1") == 0;
+    service->trace = is_traced();
     if (service->pooled && !service->pools)
         service->pools = pools_new(service->library);
     return !service->pooled || service->pools;
@@ -161,24 +166,22 @@ enum verdict service_verify(const struct service *service, const struct curve *c
 }
 
 /* The peer's point is of order r, so h d may be taken mod r. */
-static SECRET_FRAME bool try_to_exchange(const struct curve *curve, uint8_t *secret, size_t length, const number *d,
+static SECRET_FRAME bool try_to_exchange(const struct curve *curve, uint8_t *secret, const number *d,
                                          bool with_cofactor, const struct point *peer)
 {
     number k;
     struct point R;
-    uint8_t x[sizeof(number)];
     mod_mul(&curve->order, &k, d, with_cofactor ? &curve->montgomery_cofactor : &curve->order.one);
     if (!multiply_point(curve, &R, NULL, &k, peer))
         return false;
-    number_to_bytes(x, bytes_for(curve->m), &R.x);
-    memcpy(secret, x, length);
+    number_to_bytes(secret, bytes_for(curve->m), &R.x);
     return true;
 }
 
-bool service_exchange(const struct service *service, const struct curve *curve, uint8_t *secret, size_t length,
-                      const number *d, bool with_cofactor, const struct point *peer)
+bool service_exchange(const struct service *service, const struct curve *curve, uint8_t *secret, const number *d,
+                      bool with_cofactor, const struct point *peer)
 {
-    const bool done = try_to_exchange(curve, secret, length, d, with_cofactor, peer);
+    const bool done = try_to_exchange(curve, secret, d, with_cofactor, peer);
     wipe_stack();
     return done && served(service, curve, "exchange", false);
 }

@@ -18,6 +18,9 @@ struct service {
 bool service_set_backend(struct service *service, const char *value);
 bool service_set_pools(struct service *service, const char *value);
 
+/* Whether CHAR2_TRACE asks for a line on standard error for each call that is served. */
+bool is_traced(void);
+
 /* Judges the settings together. After a change of one, it may be called again. */
 bool service_start(struct service *service);
 /* No thread may be using the service. */
@@ -36,15 +39,15 @@ bool service_sign(const struct service *service, const struct curve *curve, stru
 
 /* These two serve only a public key of order r, and a finite result. OpenSSL judges every other case, so that nothing
  * is accepted or refused that it would not accept or refuse itself. They raise no error. */
-enum verdict { INVALID, VALID, NOT_SERVED };
+enum verdict { NOT_SERVED, INVALID, VALID };
 
 /* For an r and s in [1, r - 1]. */
 enum verdict service_verify(const struct service *service, const struct curve *curve, const struct signature *signature,
                             const struct point *key, const uint8_t *digest, size_t length);
 
-/* ECDH: the first bytes of x(dP), or of x(hdP) with the cofactor h. `length` is at most that of a coordinate. */
-bool service_exchange(const struct service *service, const struct curve *curve, uint8_t *secret, size_t length,
-                      const number *d, bool with_cofactor, const struct point *peer);
+/* ECDH: x(dP), or x(hdP) with the cofactor h, in the bytes of a coordinate. */
+bool service_exchange(const struct service *service, const struct curve *curve, uint8_t *secret, const number *d,
+                      bool with_cofactor, const struct point *peer);
 
 /* How many results this thread has computed at the call. */
 uint64_t service_calls(void);

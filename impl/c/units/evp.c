@@ -259,7 +259,7 @@ static bool sign(uint8_t *out, const uint8_t *in, bool check)
     return done && (!check || is_valid_signature(signature, length, in));
 }
 
-/* Asking for the point makes the provider build OpenSSL's form of the key, which is all that it defers. */
+/* As TLS does with a key share. */
 static bool generate_and_encode(uint8_t *out, const uint8_t *in, bool check)
 {
     uint8_t unused[RESULT_BYTES];

@@ -14,7 +14,7 @@ from char2.core import params, paths, strategy
 from char2.core.isa import LEVELS
 
 CORE = ("secrets", "backend", "pool", "service", "convert")
-_PROVIDER_JOBS = ("key", "generate", "signature", "exchange", "encoder", "decoder")
+_PROVIDER_JOBS = ("algorithms", "instances", "method", "keys", "exchange", "decoder")
 ADAPTERS = {
     "provider": ("provider", *(f"provider_{job}" for job in _PROVIDER_JOBS)),
     "engine": ("engine",),
@@ -123,8 +123,8 @@ def why_no_module(compiler: Compiler, adapter: str) -> str:
     version = openssl_version(compiler)
     if lacking := openssl_lacks(compiler):
         return lacking
-    if not re.match(r"OpenSSL [3-9]", version):
-        return f"the {adapter} needs OpenSSL 3 or later, and this is {version}"
+    if not re.match(r"OpenSSL [34]\.", version):
+        return f"the {adapter} needs OpenSSL 3 or 4, and this is {version}"
     return f"{version} has no engines" if adapter == "engine" and not has_engines(compiler) else ""
 
 

@@ -20,7 +20,6 @@ def _curve(curve: Curve, slicers: Sequence[str]) -> str:
     values = {"polynomial": curve.field.polynomial, "a": curve.a, "b": curve.b, "generator.x": x, "generator.y": y}
     fields = {
         "name": f'"{curve.name}"',
-        "alias": f'"{next(iter(curve.aliases), "")}"',
         "m": curve.field.m,
         **{name: number(value) for name, value in values.items()},
         "cofactor": number(curve.cofactor),
