@@ -67,6 +67,7 @@ def main(clang_tidy: str) -> int:
         (paths.C_SOURCES / "runner", of(Variant(isa="portable"))),
         (paths.C_SOURCES / "tracer", of(Variant(isa="portable"))),
         (paths.ROOT / "tests" / "c", of(Field("113", flavour="counting"))),
+        (paths.ROOT / "tests" / "c" / "difference", of(Variant(isa="portable"))),
     ):
         sources += [(source, options) for source in folder.glob("*.c") if (source, options) not in sources]
     contents = libchar2.contents_flag(builder, ["sect163k1"], libchar2.DISPATCHED[first.architecture])

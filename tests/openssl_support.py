@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from char2.build.compilers import openssl_version
 from char2.build.openssl_modules import whole, why_no_module
 from char2.core import params, paths
 from support import lacking, need
@@ -20,6 +21,9 @@ CURVES = (B233, K233, "curve2251")
 BACKENDS = ("fast", "bitsliced")
 MANUAL = (paths.ROOT / "docs" / "openssl.md").read_text(encoding="utf-8")
 HERE = Path(__file__).parent
+# Patterns in the provider's configuration, and what takes their place.
+LISTED_FIRST = (r"(default = char2_default\n)(char2 = .*\n)", r"\2\1")
+NOT_PREFERRED = ("default_properties = .*", "")
 
 
 def whole_modules(bench):
@@ -51,28 +55,45 @@ def program(modules, name, objects=(), *arguments):
 
 
 @cache
-def _install_openssl_4(prefix):
+def stranger(compiler, sources, prefix=None, *options):
+    """A program that is built with nothing of char2's, from the sources of tests/c that the pattern names."""
+    files = sorted((HERE / "c").glob(sources))
+    places = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"] if prefix else []
+    command = [compiler.path, *(str(file) for file in files if file.suffix == ".c"), *places, *options]
+    name = paths.digest(openssl_version(compiler), *command, *(file.read_bytes() for file in files))
+    path = paths.cache_folder() / "strangers" / name
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}")
+        subprocess.run([*command, "-o", draft], check=True)
+        draft.replace(path)
+    return path
+
+
+@cache
+def _install_openssl(prefix, version):
     """Why it could not, if so."""
     with prefix.with_name("openssl.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if (prefix / "bin" / "openssl").exists():
             return ""
-        command = [need("micromamba"), "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", "openssl=4.0"]
+        command = [need("micromamba"), "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", f"openssl={version}"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        return f"OpenSSL 4.0, which micromamba could not install: {done.stderr}" if done.returncode else ""
+        return f"OpenSSL {version}, which micromamba could not install: {done.stderr}" if done.returncode else ""
 
 
-def openssl_4():
-    """The prefix of an OpenSSL 4.0, which is kept in the build cache."""
-    prefix = paths.cache_folder() / "openssl-4.0"
-    return lacking(why) if (why := _install_openssl_4(prefix)) else prefix
+def other_openssl(version):
+    """The prefix of that version, which is kept in the build cache."""
+    prefix = paths.cache_folder() / f"openssl-{version}"
+    return lacking(why) if (why := _install_openssl(prefix, version)) else prefix
 
 
-def configuration(adapter, module, backend):
-    """The manual's own text, which makes each scalar at the call; or that with the pools of a back end."""
+def configuration(adapter, module, backend, system=os.devnull):
+    """The manual's own text, on top of that file, with the pools of a back end or with each scalar made at the call."""
     text = re.findall(r"```ini\n(.*?)```", MANUAL, re.DOTALL)[adapter == "engine"]
     lines = "backend = fast" if backend == "call" else f"unsafe_nonce_pools = yes\nbackend = {backend}"
-    return re.sub(r"/opt/\S+", str(module), text).replace("backend = fast", lines)
+    text = re.sub(r"(unsafe_nonce_pools = yes\n)?backend = \w+", lines, text)
+    return re.sub(r"/opt/\S+", str(module), text).replace("/etc/ssl/openssl.cnf", str(system))
 
 
 @dataclass
@@ -91,20 +112,24 @@ class OpenSSL:
     folder: Path
     text: str = ""
     backend: str = ""
+    variables: tuple = ()  # more of the environment, in pairs
 
     def environment(self):
         path = self.folder / f"{paths.digest(self.text)}.cnf"
         path.write_text(self.text, encoding="utf-8")
-        return os.environ | {"OPENSSL_CONF": str(path), "CHAR2_TRACE": "1"}
+        return os.environ | {"OPENSSL_CONF": str(path), "CHAR2_TRACE": "1"} | dict(self.variables)
 
-    def start(self, line, *more):
+    def start(self, line, *more, err=subprocess.PIPE):
         pipe, command = subprocess.PIPE, [*self.command, *line.split(), *more]
         return subprocess.Popen(
-            command, cwd=self.folder, env=self.environment(), stdin=pipe, stdout=pipe, stderr=pipe, errors="replace"
+            command, cwd=self.folder, env=self.environment(), stdin=pipe, stdout=pipe, stderr=err, errors="replace"
         )
 
     def finish(self, process, ok=True, given=None):
-        out, err = process.communicate(given, timeout=600)
+        try:
+            out, err = process.communicate(given, timeout=600)
+        finally:
+            process.kill()
         assert process.returncode == (0 if ok else 1), re.sub(r"char2: \w+ on \w+, .*\n", "", out[-500:] + err)[-3000:]
         traced = re.findall(r"char2: (\w+) on (\w+), (?:at the|from a) (\w+)", err)
         made = [line for line in traced if line[0] in ("key", "signature")]
@@ -161,7 +186,7 @@ def module_path(modules, adapter):
 
 def set_up(bench, folder, name, whole=False, **options):
     kind, backend = name.split()
-    adapter, prefix = kind.partition("-")[0], openssl_4() if kind.endswith("-4") else None
+    adapter, prefix = kind.partition("-")[0], other_openssl("4.0") if kind.endswith("-4") else None
     modules = whole_modules(bench) if whole else modules_for(bench, prefix=prefix, **options)
     if why := why_no_module(modules.compiler, adapter):
         pytest.skip(why)

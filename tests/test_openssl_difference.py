@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from openssl_support import B233, certify, handshake, served, set_up
+from openssl_support import B233, LISTED_FIRST, NOT_PREFERRED, certify, handshake, served, set_up
 
 each_adapter = pytest.mark.parametrize("name", ["provider call", "engine call", "provider-4 call"])
 CURVES = [B233, "P-256", "SM2"]
@@ -81,11 +81,7 @@ def test_the_api_on_small_stacks(bench, tmp_path, name, curve):
 
 
 @pytest.mark.parametrize("name", ["provider call", "provider-4 call"])
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [(r"(default = default_section\n)(char2 = .*\n)", r"\2\1"), ("default_properties = .*", "")],
-    ids=["listed first", "not preferred"],
-)
+@pytest.mark.parametrize(("old", "new"), [LISTED_FIRST, NOT_PREFERRED], ids=["listed first", "not preferred"])
 def test_the_api_under_other_configurations(bench, tmp_path, name, old, new):
     setup = set_up(bench, tmp_path, name)
     setup.ours.text, changes = re.subn(old, new, setup.ours.text)

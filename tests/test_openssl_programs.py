@@ -229,10 +229,14 @@ def test_deterministic_signatures_are_passed_on(setup):
     assert setup.ours(line.format(0)).served == served(B233, signatures=1)
 
 
+def with_generator(text, settings):
+    return re.sub(r"\[\w*init\]\n", r"\g<0>random = random\n", text, count=1) + f"[random]\n{settings}\n"
+
+
 @each_adapter
 def test_a_failing_generator_gives_no_key_and_no_signature(setup):
     generate(setup.stock, B233)
-    text = setup.ours.text.replace("[init]\n", "[init]\nrandom = random\n") + "[random]\nrandom = no-such-generator\n"
+    text = with_generator(setup.ours.text, "random = no-such-generator")
     for line in (f"genpkey -algorithm EC -pkeyopt group:{B233}", "dgst -sha256 -sign key.pem message"):
         failed = replace(setup.ours, text=text)(line, ok=False)
         assert "char2: the random generator failed" in failed.err
