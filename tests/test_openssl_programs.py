@@ -243,6 +243,13 @@ def test_a_failing_generator_gives_no_key_and_no_signature(setup):
         assert not failed.out
 
 
+@pytest.mark.parametrize("name", ["provider call", "provider fast", "engine call"])
+def test_a_generator_of_128_bits_serves_a_larger_curve(bench, tmp_path, name):
+    setup = set_up(bench, tmp_path, name, curves=("sect283r1",), levels=())
+    setup.ours.text = with_generator(setup.ours.text, "random = CTR-DRBG\ncipher = AES-128-CTR")
+    assert generate(setup.ours, "sect283r1") + sign_and_judge(setup) == served("sect283r1", 1, 1)
+
+
 @each_adapter
 def test_an_unknown_back_end_is_named(setup):
     text = re.sub("backend = .*", "backend = quick", setup.ours.text)

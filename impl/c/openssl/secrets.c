@@ -14,6 +14,7 @@
 enum {
     WIPED_STACK = 6 << 10, /* covers our frames and those of OpenSSL's hash; libchar2 wipes its own */
     FRESH_BYTES = 32,
+    ANY_STRENGTH = 0, /* as OpenSSL asks for its own keys and nonces: the generator is the configuration's choice */
     HASH_BYTES = 136, /* that one permutation of SHAKE256 gives */
     /* A candidate is in range more often than not, so a working generator exceeds this with probability 2^-256. */
     MOST_REJECTED_IN_A_ROW = 256,
@@ -77,11 +78,6 @@ wipe_stack(void)
     explicit_bzero(below, sizeof below);
 }
 
-static unsigned strength_of(const struct modulus *order)
-{
-    return order->bits < 512 ? (unsigned)order->bits / 2 : 256;
-}
-
 /* A candidate has as many bits as r, and is thrown away unless it is in range. So there is no bias, and the caller's
  * branch tells nothing about a scalar that is kept. */
 static bool accept_candidate(const struct modulus *order, number *k, uint8_t *candidate)
@@ -99,7 +95,7 @@ bool derive_scalar(OSSL_LIB_CTX *library, const struct modulus *order, number *k
         uint8_t generator[FRESH_BYTES];
         uint64_t order, round;
     } seed = {.order = order->r.w[0]};
-    if (RAND_priv_bytes_ex(library, seed.generator, FRESH_BYTES, strength_of(order)) != 1) {
+    if (RAND_priv_bytes_ex(library, seed.generator, FRESH_BYTES, ANY_STRENGTH) != 1) {
         RAISE("the random generator failed");
         return false;
     }
@@ -135,12 +131,12 @@ bool derive_key(OSSL_LIB_CTX *library, const struct modulus *order, number *d)
 
 /* OpenSSL's generator knows that it was copied only by a new process id, which a child in a new PID namespace and a
  * cloned machine can lack. Two copies would then draw the same batches. So it takes in bytes from the kernel first. */
-static bool stir_generator(OSSL_LIB_CTX *library, unsigned strength)
+static bool stir_generator(OSSL_LIB_CTX *library)
 {
     uint8_t fresh[FRESH_BYTES], unused[16];
     EVP_RAND_CTX *generator = RAND_get0_private(library);
     bool stirred = generator && getentropy(fresh, sizeof fresh) == 0 &&
-                   EVP_RAND_generate(generator, unused, sizeof unused, strength, 0, fresh, sizeof fresh) == 1;
+                   EVP_RAND_generate(generator, unused, sizeof unused, ANY_STRENGTH, 0, fresh, sizeof fresh) == 1;
     explicit_bzero(fresh, sizeof fresh);
     return stirred;
 }
@@ -149,11 +145,10 @@ static bool stir_generator(OSSL_LIB_CTX *library, unsigned strength)
 bool draw_scalars(OSSL_LIB_CTX *library, const struct modulus *order, number *k, size_t n, void *spare)
 {
     const size_t bytes = bytes_for(order->bits);
-    const unsigned strength = strength_of(order);
-    const bool stirred = stir_generator(library, strength);
+    const bool stirred = stir_generator(library);
     uint8_t *candidates = spare;
     for (size_t kept = 0, rejected = 0; kept < n;) {
-        if (!stirred || RAND_priv_bytes_ex(library, candidates, n * bytes, strength) != 1) {
+        if (!stirred || RAND_priv_bytes_ex(library, candidates, n * bytes, ANY_STRENGTH) != 1) {
             RAISE("the random generator failed");
             return false;
         }
