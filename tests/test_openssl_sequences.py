@@ -261,7 +261,7 @@ def function_names():
     }
 
 
-# Functions of the default provider's, and the constant result in their place, where the sequences cannot tell the two apart.
+# The faults that the sequences cannot see. Each is in a function that is OpenSSL's own, or only calls that.
 SURVIVORS = {
     ("keymgmt_gen_get_params", 1),  # which is all that it does
     *(("keymgmt_export_types", result) for result in (0, 1)),  # libcrypto never calls it
