@@ -41,7 +41,7 @@ SETUP = sh scripts/setup.sh $(call text,PYTHON)
 NEEDS =
 IN_DOCKER = DOCKER=$(call text,DOCKER) IMAGE=$(call text,IMAGE) PYTHON=$(call text,PYTHON) exec sh scripts/docker.sh
 
-.PHONY: help reproduce install uninstall test test-slow setup setup-dev notebooks lint clean $(TABLES) $(PAPERS)
+.PHONY: help reproduce install uninstall engine test test-slow setup setup-dev notebooks lint clean $(TABLES) $(PAPERS)
 .PHONY: docs docker docker-image docker-notebooks restore
 .NOTPARALLEL:
 
@@ -54,8 +54,9 @@ help:
 	@echo 'make docker      the same as make reproduce, in a container [DOCKER=COMMAND] [IMAGE=NAME]'
 	@echo '                 make docker-notebooks [PORT=8888] serves the notebooks; make docker-image only builds'
 	@echo 'make restore     put back the settings that a killed run left [SUDO=1]'
-	@echo 'make install     build and install libchar2 and the OpenSSL modules [PREFIX=DIR] [DESTDIR=DIR] [CC=COMPILER]'
+	@echo 'make install     build and install libchar2 and the OpenSSL provider [PREFIX=DIR] [DESTDIR=DIR] [CC=COMPILER]'
 	@echo 'make uninstall   remove them again [PREFIX=DIR] [DESTDIR=DIR]'
+	@echo 'make engine      build the ENGINE of Brumley et al. as build/char2-engine.so, for benchmarks [CC=COMPILER]'
 	@echo 'make test        run the tests'
 	@echo 'make test-slow   run the sanitizers, the emulated CPUs and the check of every variant'
 	@echo 'make setup       only create .venv, with the command at .venv/bin/char2'
@@ -86,6 +87,9 @@ restore:
 
 install uninstall: setup
 	@$(BIN)/python -m char2.build.$@ $(call text,PREFIX) $(call text,DESTDIR)
+
+engine: setup
+	@$(BIN)/python -m char2.build.engine build/char2-engine.so
 
 setup:
 	@$(SETUP) $(NEEDS) requirements.txt

@@ -350,6 +350,17 @@ def test_uninstall_removes_all_that_was_installed_and_nothing_else(prefix, tmp_p
     assert "is not installed" in install("/opt/char2", tmp_path, verb="uninstall")
 
 
+@pytest.mark.slow
+def test_install_leaves_the_engine_out_and_removes_an_earlier_one(prefix, tmp_path):
+    assert [path.parent.name for path in prefix.rglob("char2*.so")] == ["ossl-modules"]
+    earlier = tmp_path / "lib" / "engines-3" / "char2.so"
+    earlier.parent.mkdir(parents=True)
+    for path in (earlier, earlier.with_name("other.so")):
+        path.write_text("an engine")
+    assert f"removed {earlier}" in install(tmp_path)
+    assert [path.name for path in earlier.parent.iterdir()] == ["other.so"]
+
+
 def test_install_names_a_prefix_that_it_cannot_use(tmp_path):
     (tmp_path / "file").write_text("kept")
     assert "choose another PREFIX" in install(tmp_path / "file" / "below", status=2)

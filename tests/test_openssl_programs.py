@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from char2.build import engine
 from char2.core import params
 from char2.core.isa import LEVELS
 from char2.oracle import binary
@@ -360,6 +361,15 @@ def test_every_curve(bench, tmp_path, name):
         assert with_parameters(setup, params.curves()[curve]) == served(curve, 1, 1)
         if params.curves()[curve].named_in_openssl:
             assert generate(setup.ours, curve) + sign_and_judge(setup, "sha512") == served(curve, 1, 1)
+
+
+@pytest.mark.slow
+def test_make_engine_builds_what_the_manual_loads_into_speed(bench, tmp_path):
+    setup = set_up(bench, tmp_path, "engine call", whole=True)
+    assert engine.main(str(tmp_path / "build" / "char2-engine.so")) == 0
+    line = re.search(r"openssl (speed -engine .*)", MANUAL)[1].replace('"', "").replace("$PWD", str(tmp_path))
+    done = replace(setup.ours, text="")(line.replace("speed", "speed -seconds 1", 1))
+    assert done.served["signature", B233] > 0
 
 
 @pytest.mark.slow

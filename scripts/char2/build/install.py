@@ -4,6 +4,7 @@ import importlib.metadata
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from char2.build import libchar2, openssl_modules
@@ -13,6 +14,9 @@ from char2.core import paths
 from char2.core.errors import Char2Error, InputError, install_line
 
 SONAME = "libchar2.so.1"
+_PROVIDER = "lib/ossl-modules/char2.so"
+# Earlier releases installed the ENGINE, under which OpenSSL drops a KDF. It must not stay in use.
+_ENGINE = "lib/engines-3/char2.so"
 _CMAKE = "lib/cmake/char2"
 _CMAKE_TARGETS = f"""\
 get_filename_component(_char2_prefix "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
@@ -46,11 +50,15 @@ def _targets(cache: BuildCache, compiler: Compiler) -> dict[str, Step]:
     shared = libchar2.linked(cache, compiler, "libchar2.so", parts, *options)
     members = [part.output for part in parts]
     archive = f"out/libchar2-{paths.digest(*members)}.a"
-    return {
+    targets = {
         f"lib/{SONAME}": shared,
         "lib/libchar2.a": Step(archive, ("ar", "rcsD", archive, *members), tuple(parts)),
-        **openssl_modules.installable(cache, compiler),
     }
+    if reason := openssl_modules.why_no_module(compiler, "provider"):
+        print(f"make install: OpenSSL's provider is left out: {reason}", file=sys.stderr)
+    else:
+        targets[_PROVIDER] = openssl_modules.whole(cache, compiler).module("provider")
+    return targets
 
 
 def _pkg_config(prefix: Path) -> str:
@@ -77,6 +85,21 @@ def _texts(prefix: Path) -> dict[str, bytes]:
     }
 
 
+def build_files(targets_for: Callable[[BuildCache, Compiler], dict[str, Step]]) -> dict[str, bytes]:
+    """Builds some targets with the compiler that CC names, and returns their contents by their names."""
+    compilers = choose_compilers([os.environ["CC"]] if os.environ.get("CC") else [])
+    cache = BuildCache(compilers)
+    with paths.users_cache(cache.made):
+        targets = targets_for(cache, compilers[0])
+        made = cache.make(list(targets.values()), _show_progress)
+    files = {}
+    for name, built in zip(targets, made, strict=True):
+        if not built.path:
+            raise Char2Error(f"{compilers[0].name} cannot build {name}:\n{built.log}")
+        files[name] = built.path.read_bytes()
+    return files
+
+
 def install(prefix: Path, root: Path) -> list[str]:
     """Puts under root the files of a library that will lie under prefix. Returns their places."""
     holder = root if root.exists() else paths.first_absent(root).parent
@@ -84,21 +107,15 @@ def install(prefix: Path, root: Path) -> list[str]:
         raise InputError(f"cannot write to {holder}; choose another PREFIX, such as PREFIX=$HOME/.local, or use sudo")
     if not shutil.which("ar"):
         raise Char2Error(f"the archiver `ar` is missing: {install_line('binutils')}")
-    compilers = choose_compilers([os.environ["CC"]] if os.environ.get("CC") else [])
-    cache = BuildCache(compilers)
-    with paths.users_cache(cache.made):
-        targets = _targets(cache, compilers[0])
-        made = cache.make(list(targets.values()), _show_progress)
-    for adapter in openssl_modules.ADAPTERS:
-        if reason := openssl_modules.why_no_module(compilers[0], adapter):
-            print(f"make install: OpenSSL's {adapter} is left out: {reason}", file=sys.stderr)
-    files = _texts(prefix)
-    for place, built in zip(targets, made, strict=True):
-        if not built.path:
-            raise Char2Error(f"{compilers[0].name} cannot build {place}:\n{built.log}")
-        files[place] = built.path.read_bytes()
+    files = _texts(prefix) | build_files(_targets)
     for place, content in files.items():
         paths.write_whole(root / place, content, 0o644)
+    for place in (_PROVIDER, _ENGINE):
+        if place not in files and os.path.lexists(root / place):
+            (root / place).unlink()
+            print(
+                f"make install: removed {root / place}, of an earlier installation; see CHANGELOG.md", file=sys.stderr
+            )
     link = root / "lib" / "libchar2.so"
     link.unlink(missing_ok=True)
     link.symlink_to(SONAME)
@@ -107,7 +124,7 @@ def install(prefix: Path, root: Path) -> list[str]:
 
 def uninstall(prefix: Path, root: Path) -> list[str]:
     """Removes what install puts under root, and no folder that others share. Returns the places that had a file."""
-    libraries = ("lib/libchar2.so", f"lib/{SONAME}", "lib/libchar2.a", *openssl_modules.PLACES.values())
+    libraries = ("lib/libchar2.so", f"lib/{SONAME}", "lib/libchar2.a", _PROVIDER, _ENGINE)
     places = [place for place in (*_texts(prefix), *libraries) if os.path.lexists(root / place)]
     if not places:
         print(f"make uninstall: char2 is not installed in {root}", file=sys.stderr)

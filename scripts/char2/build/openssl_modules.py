@@ -20,7 +20,6 @@ ADAPTERS = {
     "engine": ("engine",),
 }
 WIDTHS = {"x86_64": ("avx512", "avx2", "sse2"), "aarch64": ("neon",)}
-PLACES = {"provider": "lib/ossl-modules/char2.so", "engine": "lib/engines-3/char2.so"}
 
 
 def served_curves() -> list[str]:
@@ -136,8 +135,3 @@ def whole(cache: BuildCache, compiler: Compiler) -> Modules:
     """For all curves and levels."""
     architecture = compiler.architecture
     return Modules(cache, compiler, tuple(params.curves()), WIDTHS[architecture], libchar2.DISPATCHED[architecture])
-
-
-def installable(cache: BuildCache, compiler: Compiler) -> dict[str, Step]:
-    """The modules that the compiler's OpenSSL can load, by their places under a prefix."""
-    return {PLACES[adapter]: whole(cache, compiler).module(adapter) for adapter in adapters(compiler)}
