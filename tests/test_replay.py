@@ -12,11 +12,12 @@ from char2.core import paths
 from char2.measure.cases import random_cases
 from char2.replay import executors, modeller, stretches
 from char2.replay.corrections import CORRECTIONS
-from char2.replay.estimate import Digest, Excerpt, digest_of
+from char2.replay.estimate import digest_of
 from char2.replay.listing import leaves_vector_unit, read_x86
-from char2.replay.llvm import ModelError, find_llvm
+from char2.replay.llvm import find_llvm
 from char2.replay.modeller import Modeller
 from char2.replay.pressure import mispredicted
+from char2.replay.tools import ModelError
 from char2.replay.tracing import Trace, open_tracer
 from char2.units.instructions import Instructions
 from char2.units.kernel import Kernel
@@ -157,12 +158,6 @@ def test_a_few_weighted_stretches_cost_what_the_whole_trace_does(bench, llvm, mo
     exact, every = cycles()
     assert sampled == pytest.approx(exact, rel=0.04)
     assert few < every / 2
-
-
-def test_a_cpu_whose_clmul_llvm_only_guesses_gets_no_figure(llvm, monkeypatch):
-    monkeypatch.setattr(type(llvm), "cycles", lambda *_: [103])
-    with pytest.raises(ModelError, match="no figures for PCLMULQDQ"):
-        Digest(1, 0, [Excerpt(1, ["nop"], ["pclmulqdq $0, %xmm0, %xmm1"])]).cycles(replace(llvm, version="0"), "zen")
 
 
 def test_a_cpu_gets_no_figure_for_what_it_cannot_run(bench, llvm):

@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -75,7 +75,13 @@ def link_flags(compiler: Compiler) -> list[str]:
     return ["-static-intel"] if compiler.family == "intel" else []
 
 
+class StalledBuildError(Char2Error):
+    """A compiler hung, and the build was ended."""
+
+
 class BuildCache:
+    patience: float | None = None  # the seconds that a build may pass without finishing a step, if they are limited
+
     def __init__(self, compilers: Sequence[Compiler], sources: Path = paths.C_SOURCES) -> None:
         self.compilers = {compiler.name: compiler for compiler in compilers}
         self._first = compilers[0]
@@ -177,7 +183,7 @@ class BuildCache:
             errors="replace",
         ) as process:
             try:
-                for line in process.stdout or ():
+                for line in self._lines_of(process):
                     if line.startswith("done "):
                         progress(*map(int, line.split()[1:3]))
                     elif line.startswith(("ninja: error", "ninja: fatal")) or "interrupted by user" in line:
@@ -185,6 +191,31 @@ class BuildCache:
             except BaseException:
                 process.terminate()
                 raise
+
+    def _lines_of(self, process: "subprocess.Popen[str]") -> Iterator[str]:
+        """Ninja's output. When Ninja is ended, it ends each command with its children."""
+        assert process.stdout
+        if self.patience is None:
+            yield from process.stdout
+            return
+        stalled = threading.Event()
+
+        def give_up() -> None:
+            stalled.set()
+            process.terminate()
+
+        while True:
+            watchdog = threading.Timer(self.patience, give_up)
+            try:
+                watchdog.start()
+                line = process.stdout.readline()
+            finally:
+                watchdog.cancel()
+            if stalled.is_set():
+                raise StalledBuildError(f"{self._first.name} failed: it gave no answer in {self.patience:g} s")
+            if not line:
+                return
+            yield line
 
     def _result(self, target: Step) -> Built:
         logs = [self.folder / f"{part.output}.log" for part in (*target.inputs, target)]

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from char2.core.cpus import label
 from char2.replay import pressure
 from char2.replay.corrections import CORRECTIONS, Corrections
 from char2.replay.listing import leaves_vector_unit, linked, read_x86, straight_aarch64
-from char2.replay.llvm import Llvm, ModelError
+from char2.replay.llvm import Llvm
+from char2.replay.repertoire import Example, as_run_on, examples_of, require_all
 from char2.replay.stretches import Stretch, choose_stretches
+from char2.replay.tools import ModelError
 from char2.replay.tracing import Integers, Trace, Tracer
 
 
@@ -44,14 +45,14 @@ class Digest:
     instructions: float
     mispredicted: float
     excerpts: list[Excerpt]
+    examples: list[Example]  # of every instruction that ran, in an excerpt or not
 
     def cycles(self, llvm: Llvm, cpu: str) -> float:
         """A body costs what it adds to its lead-in."""
+        require_all(llvm, cpu, self.examples)
         known = CORRECTIONS.get(cpu, Corrections())
         parts = (part for excerpt in self.excerpts for part in (excerpt.lead_in, excerpt.lead_in + excerpt.body))
-        listings = [known.rewritten("\n".join(part)) for part in parts]
-        if any("pclmul" in listing for listing in listings) and not llvm.knows_clmul(cpu):
-            raise ModelError(f"LLVM {llvm.version} has no figures for PCLMULQDQ on {label(cpu)}")
+        listings = [known.rewritten(as_run_on(llvm, cpu, "\n".join(part))) for part in parts]
         totals = llvm.cycles(cpu, known.options, listings)
         each = sum(
             excerpt.weight * max(whole - lead_in, excerpt.floor(known)) / len(excerpt.body)
@@ -91,6 +92,8 @@ def digest_of(tracer: Tracer, llvm: Llvm, architecture: str, varies: bool) -> Di
     instructions = trace.total / trace.repeats
     returns = ["ret" in texts[last] for last in trace.firsts + trace.sizes - 1]
     missed = instructions * pressure.mispredicted(trace, returns) if varies else 0.0
+    ran = np.flatnonzero(np.repeat(trace.counts, trace.sizes)).tolist()
+    examples = examples_of(architecture, ((trace.code[number], texts[number]) for number in ran))
     if architecture == "aarch64":
-        return Digest(instructions, missed, list(_aarch64_excerpts(trace, texts, stretches)))
-    return Digest(instructions, missed, list(_x86_excerpts(tracer, texts, stretches)))
+        return Digest(instructions, missed, list(_aarch64_excerpts(trace, texts, stretches)), examples)
+    return Digest(instructions, missed, list(_x86_excerpts(tracer, texts, stretches)), examples)

@@ -1,6 +1,9 @@
 """The ways in which this machine can build a kernel for some CPU, and follow its path."""
 
+import math
+import re
 import shutil
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,25 +11,43 @@ from pathlib import Path
 from typing import IO
 
 from char2.build.builder import Builder
-from char2.build.cache import flags
+from char2.build.cache import StalledBuildError, flags
 from char2.build.compilers import choose_compilers
 from char2.core import isa
-from char2.core.errors import Char2Error, install_line
+from char2.core.errors import Char2Error, KernelError, install_line, shorten
 from char2.measure.bench import Bench
 from char2.measure.runner import Runner
-from char2.replay.llvm import ModelError
+from char2.replay import tools
+from char2.replay.tools import ModelError
 from char2.units.kernel import Command
 
 _PACKAGES = {
     "aarch64": "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
     "x86_64": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
 }
-_EMULATED_SECONDS = 300
+_EXIT_KERNEL = 10  # the runner's status when a kernel refuses its job
+_BYTES = re.compile(r"(?:[0-9a-f]{2})+")
 
 
-class _PatientRunner(Runner):
+class _EmulatedRunner(Runner):
+    """Tells qemu's failures from the kernel's. The runner's own time limit cannot end a qemu that hangs."""
+
     def run(self, plan: Sequence[Command], output: IO[bytes] | None = None) -> list[str]:
-        return super().run([("limit", _EMULATED_SECONDS), *plan], output)
+        asked = [words[0] for words in plan if words[0] != "use"]
+        seconds = tools.SECONDS if asked == ["features"] else tools.LONG_SECONDS
+        commands = [("pin", self.cores.first), ("limit", math.ceil(seconds)), *plan]
+        text = "".join("\t".join(map(str, words)) + "\n" for words in commands)
+        answer = tools.ask([*self.prefix, str(self.program)], text, seconds)
+        if answer.status < 0 and "uncaught target signal" in answer.log:
+            raise KernelError(f"it crashed: {signal.strsignal(-answer.status)}", answer.log)
+        if answer.status == _EXIT_KERNEL and answer.log.strip():
+            raise KernelError(shorten(answer.log.strip().splitlines()[-1], 200), answer.log)
+        replies = answer.output.splitlines()
+        if answer.status or len(replies) != len(asked) or not answer.output.endswith("\n"):
+            raise answer.failure()
+        if any(name == "answer" and not _BYTES.fullmatch(reply) for name, reply in zip(asked, replies, strict=True)):
+            raise answer.failure()
+        return replies
 
 
 @dataclass(frozen=True)
@@ -68,6 +89,16 @@ def lacks_emulation(host: str, architecture: str) -> str:
     return missing and f"it needs {missing}: {emulation_line(host, architecture)}"
 
 
+def _cross_builder(compiler: str) -> Builder:
+    """The compiler is first asked here what `choose_compilers` asks, which would not say how it failed."""
+    for arguments in (["--version"], ["-dM", "-E", "-x", "c", "-"]):
+        if (answer := tools.ask([compiler, *arguments])).status or not answer.output:
+            raise answer.failure()
+    builder = Builder(choose_compilers([compiler]))
+    builder.patience = tools.LONG_SECONDS
+    return builder
+
+
 def emulated(bench: Bench, architecture: str) -> Executor:
     host, prefix = bench.machine.architecture, [f"qemu-{architecture}", "-cpu", "max"]
     if reason := lacks_emulation(host, architecture):
@@ -75,11 +106,13 @@ def emulated(bench: Bench, architecture: str) -> Executor:
     try:
         builder = bench.builder
         if architecture != host:
-            builder = Builder(choose_compilers([f"{architecture}-linux-gnu-gcc"]))
+            builder = _cross_builder(f"{architecture}-linux-gnu-gcc")
             prefix += ["-L", f"/usr/{architecture}-linux-gnu"]
         cores = replace(bench.runner.cores, second=None)
-        runner = _PatientRunner(builder.runner(), cores, bench.runner.scratch, tuple(prefix))
+        runner = _EmulatedRunner(builder.runner(), cores, bench.runner.scratch, tuple(prefix))
         return Executor(builder, runner, architecture, runner.features())
+    except StalledBuildError as error:
+        raise ModelError(str(error)) from None
     except Char2Error:
         cure = emulation_line(host, architecture)
         raise ModelError(f"the tools for {architecture} cannot build and run a program: {cure}") from None

@@ -1,101 +1,201 @@
-"""LLVM's disassembler, and its machine-code analyzer."""
+"""LLVM's disassembler, its machine-code analyzer, and what it knows of each CPU."""
 
 import os
 import re
 import shutil
-import signal
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from char2.core.cpus import canonical
-from char2.core.errors import Char2Error, InputError, install_line, shorten
+from char2.core.cpus import canonical, label
+from char2.core.errors import InputError, install_line
+from char2.replay.tools import Answer, ModelError, ToolError, ask
 
 LLVM_LINE = install_line("llvm")
-FROM_OUTSIDE = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 _OLDEST = 14
 _NO_CPU = re.compile("x86.64|generic")  # levels and defaults, which LLVM lists among its CPUs
 _PLACEHOLDER = 100  # the latency that LLVM gives microcode of which it knows nothing
-_EXTENSIONS = {"x86_64": (), "aarch64": ("-mattr=+crypto",)}
+_LONGEST_LOAD = 15  # cycles
+_EXTENSIONS = {"x86_64": (), "aarch64": ("-mattr=+crypto",)}  # optional ones, which a modelled CPU is taken to have
 _BETWEEN = {"x86_64": (b"\xcc", "int3"), "aarch64": (b"\x00\x00\x20\xd4", "brk #0")}  # in no trace
+_SUMMARY = re.compile(
+    r"^Instructions: +(\d+)\nTotal Cycles: +([1-9]\d*)\n(?:.*\n){4}IPC: +(\d+\.\d+)\nBlock RThroughput: +\d+\.\d\n",
+    re.MULTILINE,
+)
 
 
-class ModelError(Exception):
-    """One kernel cannot be modelled."""
+def _is_placeholder(name: str, operations: int, latency: int) -> bool:
+    """Whether these figures only stand in for ones that nobody measured.
+
+    The usual placeholder may have a load added to it, whereas a real latency of that size comes with dozens of
+    micro-operations. A gather or a scatter that the tables leave out has the figures of one plain load or store.
+    """
+    with_load = _PLACEHOLDER < latency <= _PLACEHOLDER + _LONGEST_LOAD and operations <= 2
+    return latency == _PLACEHOLDER or with_load or (operations == 1 and bool(re.match("vp?(gather|scatter)", name)))
 
 
 @dataclass(frozen=True)
 class Llvm:
-    folder: Path
-    version: str
+    """Each method checks that the tool's answer is whole, and raises ToolError if it is not."""
 
-    def _run(self, tool: str, architecture: str, arguments: Sequence[str], text: str) -> str:
-        command = [str(self.folder / tool), f"-{'m' * (tool == 'llvm-mca')}triple={architecture}", *arguments]
-        done = subprocess.run([*command, *_EXTENSIONS[architecture]], input=text, capture_output=True, text=True)
-        if -done.returncode in FROM_OUTSIDE:
-            raise Char2Error(f"{tool} stopped: {signal.strsignal(-done.returncode)}")
-        if done.returncode or re.search("error|invalid|not a recognized", done.stderr):
-            lines = (" ".join(line.split()) for line in done.stderr.splitlines() if "warning: found" not in line)
-            raise ModelError(f"{tool} {self.version} says: {shorten(' '.join(lines), 160)}")
-        return done.stdout
+    folder: Path
+    version: str  # empty if llvm-mca failed to tell it
+    failure: str = ""  # how it failed then
+
+    def _ask(self, tool: str, architecture: str, arguments: Sequence[str], text: str = "") -> Answer:
+        if self.failure:
+            raise ToolError("llvm-mca", self.failure)
+        triple = f"-{'m' * (tool == 'llvm-mca')}triple={architecture}"
+        return ask([str(self.folder / tool), triple, *arguments, *_EXTENSIONS[architecture]], text)
+
+    def _analyse(self, cpu: str, arguments: Sequence[str], text: str) -> Answer:
+        name, architecture = self.cpus()[cpu]
+        answer = self._ask("llvm-mca", architecture, [f"-mcpu={name}", *arguments], text)
+        if answer.status == 1 and "unable to find instruction-level scheduling information" in answer.log:
+            raise ModelError(f"LLVM {self.version} has no model of {cpu}")
+        if answer.status == 1 and (
+            found := re.search(r"(?s)unsupported instruction.*instruction:\s+(\S+)", answer.log)
+        ):
+            raise self.no_figures(found[1].upper(), cpu)
+        if answer.status or re.search("error|invalid|not a recognized", answer.log):
+            raise answer.failure()
+        return answer
+
+    def no_figures(self, instruction: str, cpu: str, cause: str = "") -> ModelError:
+        return ModelError(f"LLVM {self.version} has no figures for {instruction} on {label(cpu)}{cause}")
+
+    def decode(self, architecture: str, code: Sequence[bytes], options: Sequence[str] = ()) -> list[str]:
+        """The text of each instruction. On AArch64 it is empty for one that the options' CPU or extensions lack."""
+        mark, marked = _BETWEEN[architecture]
+        numbers = "\n".join("0x" + (instruction + mark).hex(" ").replace(" ", " 0x") for instruction in code)
+        answer = self._ask("llvm-mc", architecture, ["--disassemble", *options], numbers)
+        *texts, rest = " ".join(re.sub(r"\.text|(# |//).*", "", answer.output).split()).split(marked)
+        if answer.status or re.search("error|not a recognized", answer.log) or not texts:
+            raise answer.failure()
+        texts, invalid = [text.strip() for text in texts], answer.log.count("invalid instruction encoding")
+        if architecture == "x86_64" and invalid:
+            raise ModelError(f"LLVM {self.version} does not know one of its instructions")
+        if rest or len(texts) != len(code) or texts.count("") != invalid:
+            raise ToolError("llvm-mc", "its answer is cut short, or it and the tracer disagree on an instruction's end")
+        return texts
 
     def disassemble(self, architecture: str, code: Sequence[bytes]) -> list[str]:
-        """LLVM must agree with the tracer on where each instruction ends."""
-        mark, marked = _BETWEEN[architecture]
+        """The text of each instruction, of whatever extension. LLVM must agree with the tracer on where each ends."""
         distinct = list(dict.fromkeys(code))
-        numbers = "\n".join("0x" + (instruction + mark).hex(" ").replace(" ", " 0x") for instruction in distinct)
-        output = self._run("llvm-mc", architecture, ["--disassemble"], numbers)
-        *texts, _ = " ".join(re.sub(r"\.text|(# |//).*", "", output).split()).split(marked)
-        if len(texts) != len(distinct):
-            raise ModelError("LLVM and the tracer disagree on the length of an instruction")
-        text_of = dict(zip(distinct, map(str.strip, texts), strict=True))
+        text_of = dict(zip(distinct, self.decode(architecture, distinct), strict=True))
+        # Only the rest is read with every extension, under which hints that any CPU runs would get names of their own.
+        if rest := [instruction for instruction, text in text_of.items() if not text]:
+            every = ",".join(f"+{feature}" for feature in self._listed(architecture)[1])
+            text_of |= zip(rest, self.decode(architecture, rest, [f"-mattr={every}"]), strict=True)
+        if not all(text_of.values()):
+            raise ModelError(f"LLVM {self.version} does not know one of its instructions")
         return [text_of[instruction] for instruction in code]
 
     def cycles(self, cpu: str, options: Sequence[str], listings: Sequence[str]) -> list[int]:
         """From the first instruction of each listing to the end of its last, starting with an empty pipeline."""
-        name, architecture = self.cpus()[cpu]
         regions = (f"# LLVM-MCA-BEGIN\n{listing}\n# LLVM-MCA-END\n" for listing in listings)
         views = ["-iterations=1", "-instruction-info=0", "-resource-pressure=0"]
-        output = self._run("llvm-mca", architecture, [f"-mcpu={name}", *options, *views], "".join(regions))
-        return [int(number) for number in re.findall(r"Total Cycles: +(\d+)", output)]
+        answer = self._analyse(cpu, [*options, *views], "".join(regions))
+        found = [(int(count), int(cycles), float(rate)) for count, cycles, rate in _SUMMARY.findall(answer.output)]
+        if len(found) != len(listings):
+            raise answer.failure()
+        for listing, (count, cycles, rate) in zip(listings, found, strict=True):
+            if count <= listing.count("\n") or abs(count / cycles - rate) > 0.01:  # a prefix may count by itself
+                raise answer.failure()
+        return [cycles for _, cycles, _ in found]
+
+    def require_figures(self, cpu: str, texts: Sequence[str]) -> None:
+        """Raises ModelError if the CPU's tables have nothing, or only a placeholder, for one of these instructions."""
+        intel = ["-output-asm-variant=1"] * (self.cpus()[cpu][1] == "x86_64")  # whose names have no suffix for the size
+        answer = self._analyse(cpu, ["-instruction-tables", "-resource-pressure=0", *intel], "\n".join(texts))
+        rows = re.findall(r"^ *(\d+) +(\d+) +\d+\.\d+[ *U]+((?:rep\w*\s+)?\S+).*\n", answer.output, re.MULTILINE)
+        if len(rows) < len(texts):
+            raise answer.failure()
+        if names := {
+            name for operations, latency, name in rows if _is_placeholder(name, int(operations), int(latency))
+        }:
+            raise self.no_figures(", ".join(sorted(" ".join(name.upper().split()) for name in names)), cpu)
+
+    @cache  # noqa: B019
+    def _listed(self, architecture: str) -> tuple[list[str], list[str]]:
+        """LLVM's names for the architecture's CPUs, and for their features."""
+        answer = self._ask("llvm-mc", architecture, ["-mcpu=help"])
+        if answer.status == 1 and "unable to get target" in answer.log:  # This LLVM was built without it.
+            return [], []
+        names = re.findall(r"^ +(\S+) +- Select the \S+ processor", answer.log, re.MULTILINE)
+        if answer.status or not names or "Use +feature" not in answer.log:
+            raise answer.failure()
+        return names, re.findall(r"^ +(\S+) +- ", answer.log.partition("Available features")[2], re.MULTILINE)
 
     @cache  # noqa: B019
     def cpus(self) -> dict[str, tuple[str, str]]:
         """For each CPU that it knows, under our name for it: its own name, and its architecture."""
-        found: dict[str, tuple[str, str]] = {}
-        for architecture in reversed(_EXTENSIONS):
-            command = [str(self.folder / "llvm-mc"), f"-triple={architecture}", "-mcpu=help"]
-            listed = subprocess.run(command, input="", capture_output=True, text=True).stderr
-            names = re.findall(r"^ +(\S+) +- Select the", listed, re.MULTILINE)
-            found |= {canonical(name): (name, architecture) for name in names if not _NO_CPU.match(name)}
-        return found
+        return {
+            canonical(name): (name, architecture)
+            for architecture in reversed(_EXTENSIONS)
+            for name in self._listed(architecture)[0]
+            if not _NO_CPU.match(name)
+        }
 
     @cache  # noqa: B019
     def tables_of(self, cpu: str) -> str:
         """The prefix that LLVM gives the ports of a CPU. Many CPUs only borrow the tables of another."""
-        name, architecture = self.cpus()[cpu]
-        output = self._run("llvm-mca", architecture, [f"-mcpu={name}"], "nop")
-        ports: list[str] = re.findall(r"^\[[\d.]+\] +- (\S+)", output, re.MULTILINE)
-        return os.path.commonprefix(ports)  # noqa: RUF071 (they are no paths)
+        answer = self._analyse(cpu, [], "nop")
+        ports: list[str] = re.findall(r"^\[[\d.]+\] +- (\S+)", answer.output, re.MULTILINE)
+        if not ports or "Resource pressure by instruction" not in answer.output:
+            raise answer.failure()
+        return os.path.commonprefix(ports).removesuffix("Unit").removesuffix("Port")  # noqa: RUF071 (they are no paths)
+
+    def _optimizer(self) -> str:
+        beside = (self.folder / "opt", (self.folder / "llvm-mc").resolve().with_name("opt"))
+        names = (*map(str, beside), f"opt-{self.version.partition('.')[0]}", "opt")
+        if found := next(filter(None, map(shutil.which, names)), None):
+            return found
+        raise ModelError(f"it needs LLVM's opt, which knows each CPU's extensions: {LLVM_LINE}")
 
     @cache  # noqa: B019
-    def knows_clmul(self, cpu: str) -> bool:
-        return self.cycles(cpu, [], ["pclmulqdq $0, %xmm0, %xmm1"])[0] < _PLACEHOLDER
+    def x86_features(self, cpu: str) -> frozenset[str]:
+        """LLVM's names for the extensions of an x86 CPU, mixed with its hints for tuning.
+
+        No tool of LLVM's prints them. But a function that asks for a feature is inlined only into one whose CPU has it,
+        so the calls that remain after inlining name the features that the CPU lacks.
+        """
+        features, target = self._listed("x86_64")[1], f'"target-cpu"="{self.cpus()[cpu][0]}"'
+        module = [
+            *(f'define void @"has {name}"() {target} "target-features"="+{name}" {{ ret void }}' for name in features),
+            f"define void @caller() {target} {{",
+            *(f'call void @"has {name}"()' for name in features),
+            "ret void }",
+        ]
+        answer = ask([self._optimizer(), "-mtriple=x86_64", "-passes=inline", "-S"], "\n".join(module))
+        calls = re.search(r'@caller\(\) #\d+ \{\n((?:  call void @"has \S+"\(\)\n)+)  ret void\n\}', answer.output)
+        lacking = set(re.findall(r'"has (\S+)"', calls[1] if calls else ""))
+        if answer.status or "not a recognized" in answer.log or not lacking or not lacking < set(features):
+            raise answer.failure()
+        return frozenset(features) - lacking
 
 
 def find_llvm() -> Llvm | None:
-    """That of CHAR2_LLVM_MCA, which may be `none`; or else the llvm-mca on PATH, or the newest llvm-mca-N."""
+    """That of CHAR2_LLVM_MCA, which may be `none`; or else the llvm-mca on PATH, or the newest llvm-mca-N.
+
+    If the only ones crash, hang or print nothing, the result has no version, and gives that failure for every model.
+    """
     if (named := os.environ.get("CHAR2_LLVM_MCA")) == "none":
         return None
     names = [named] if named else ["llvm-mca", *(f"llvm-mca-{version}" for version in range(40, _OLDEST - 1, -1))]
-    for found in filter(None, map(shutil.which, names)):
-        folder = Path(found).resolve().parent
-        if shutil.which(folder / "llvm-mca") and shutil.which(folder / "llvm-mc"):
-            about = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
-            if (version := re.search(r"LLVM version ((\d+)[\d.]*)", about)) and int(version[2]) >= _OLDEST:
-                return Llvm(folder, version[1])
-    if named:
+    broken = None
+    for found in (Path(path).resolve() for path in map(shutil.which, names) if path):
+        if shutil.which(found.with_name("llvm-mca")) and shutil.which(found.with_name("llvm-mc")):
+            try:
+                answer = ask([str(found), "--version"])
+                version = re.search(r"LLVM version ((\d+)\.\d+\.\d+)", answer.output)
+                if answer.status or not (version or (answer.output.strip() and found.name != "llvm-mca")):
+                    raise answer.failure()
+                if version and int(version[2]) >= _OLDEST:
+                    return Llvm(found.parent, version[1])
+            except ToolError as error:
+                broken = broken or Llvm(found.parent, "", error.problem)
+    if named and not broken:
         raise InputError(f"CHAR2_LLVM_MCA: '{named}' is no llvm-mca of LLVM {_OLDEST} or later, with llvm-mc beside it")
-    return None
+    return broken

@@ -12,16 +12,17 @@ from pathlib import Path
 from char2.build.cache import Built
 from char2.build.compilers import features_of
 from char2.core import cpus, isa, paths
-from char2.core.errors import KernelError
+from char2.core.errors import Char2Error, KernelError
 from char2.measure.bench import Bench
 from char2.measure.cases import random_cases
 from char2.measure.verify import verify
-from char2.replay import executors
+from char2.replay import executors, tools
 from char2.replay.estimate import digest_of
 from char2.replay.executors import Executor
-from char2.replay.llvm import Llvm, ModelError
+from char2.replay.llvm import Llvm
 from char2.replay.models import why_never, why_no_model
 from char2.replay.stretches import LEAST_TRACE
+from char2.replay.tools import ModelError
 from char2.replay.tracing import open_tracer
 from char2.store.records import Execution, Replay
 from char2.units.kernel import Kernel
@@ -39,6 +40,18 @@ def _c_library(level: str) -> dict[str, str]:
     if "avx2" not in isa.LEVELS[level].features:
         hidden += ["AVX2", "AVX", "AVX_Fast_Unaligned_Load"]
     return {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=" + ",".join(f"-{name}" for name in hidden)}
+
+
+def _without_figure(error: Exception) -> Replay:
+    return Replay(reason=paths.without_private_paths(str(error)), failed=isinstance(error, KernelError))
+
+
+def _cached_figures(path: Path) -> dict[str, Replay]:
+    """For each CPU. A file that is missing or damaged holds none, and a reason in it is never taken for an answer."""
+    try:
+        return {cpu: Replay(**one) for cpu, one in json.loads(path.read_bytes()).items() if one["cycles"] > 0}
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return {}
 
 
 @dataclass(frozen=True)
@@ -64,8 +77,8 @@ class Modeller:
             try:
                 found = executors.emulated(self.bench, architecture) if emulates else executors.native(self.bench)
                 self._executors[architecture, emulates] = found if found.tracer else ""
-            except ModelError as error:
-                self._executors[architecture, emulates] = str(error)
+            except (ModelError, Char2Error) as error:
+                self._executors[architecture, emulates] = paths.without_private_paths(str(error))
         return self._executors[architecture, emulates]
 
     def cross_compilers(self) -> list[str]:
@@ -111,7 +124,7 @@ class Modeller:
         raise ModelError(reason)
 
     def _traced(self, job: _Job, library: Path, verified: bool) -> dict[str, Replay]:
-        """Each result is cached under the very bytes that were traced."""
+        """Each figure is cached under the very bytes that were traced. A reason for none is found anew each time."""
         assert self.llvm
         kernel, executor, operation = job.kernel, job.executor, job.kernel.operation
         runner = replace(executor.runner, scratch=Path(tempfile.mkdtemp(dir=executor.runner.scratch)))  # a thread's own
@@ -123,13 +136,16 @@ class Modeller:
         arguments = [*map(str, (op, chained, *shape, pool, operation.cases, LEAST_TRACE, int(warms), int(steps_over)))]
         identity = (library.read_bytes(), str(kernel), Path(str(pool)).name, job.execution, self.llvm.version, _code())
         kept = executor.builder.folder / "replays" / f"{paths.digest(*identity)}.json"
-        found = {cpu: Replay(**one) for cpu, one in json.loads(kept.read_bytes()).items()} if kept.exists() else {}
+        found = _cached_figures(kept)
         if wanted := [cpu for _, cpu in job.asked if cpu not in found]:
-            if not (verified or steps_over):
-                verify(runner, kernel, library, self.seed)
-            command = [*runner.prefix, str(executor.tracer), str(library), *arguments]
-            with open_tracer(command, _c_library(kernel.variant.isa)) as tracer:
-                digest = digest_of(tracer, self.llvm, executor.architecture, operation.varies)
+            try:
+                if not (verified or steps_over):
+                    verify(runner, kernel, library, self.seed)
+                command = [*runner.prefix, str(executor.tracer), str(library), *arguments]
+                with open_tracer(command, _c_library(kernel.variant.isa)) as tracer:
+                    digest = digest_of(tracer, self.llvm, executor.architecture, operation.varies)
+            except (ModelError, Char2Error) as error:
+                return found | dict.fromkeys(wanted, _without_figure(error))
             cases = operation.cases * kernel.lanes
             for cpu in wanted:
                 try:
@@ -138,8 +154,9 @@ class Modeller:
                     )
                     found[cpu] = Replay(cycles=cycles, instructions=instructions, execution=job.execution)
                 except ModelError as error:
-                    found[cpu] = Replay(reason=str(error))
-            paths.write_whole(kept, json.dumps({cpu: asdict(one) for cpu, one in found.items()}).encode())
+                    found[cpu] = _without_figure(error)
+            figures = {cpu: asdict(one) for cpu, one in found.items() if one.cycles}
+            paths.write_whole(kept, json.dumps(figures).encode())
         return found
 
     def _replays(self, job: _Job, library: Path | None, verified: bool) -> dict[tuple[Kernel, str], Replay]:
@@ -149,8 +166,7 @@ class Modeller:
             found = self._traced(job, library, verified)
             return {(kernel, cpu): found[cpu] for kernel, cpu in job.asked}
         except (ModelError, KernelError) as error:
-            problem = Replay(reason=paths.without_private_paths(str(error)), failed=isinstance(error, KernelError))
-            return dict.fromkeys(job.asked, problem)
+            return dict.fromkeys(job.asked, _without_figure(error))
 
     def model(
         self,
@@ -170,7 +186,11 @@ class Modeller:
         built: dict[Variant, Built] = {}
         for builder in dict.fromkeys(job.executor.builder for job in jobs.values()):
             variants = (job.kernel.variant for job in jobs.values() if job.executor.builder is builder)
-            built |= builder.build(variants, lambda done, total: progress("prepare", done, total))
+            try:
+                built |= builder.build(variants, lambda done, total: progress("prepare", done, total))
+            except Char2Error as error:
+                for key in [key for key, job in jobs.items() if job.executor.builder is builder]:
+                    found |= dict.fromkeys(jobs.pop(key).asked, _without_figure(error))
         pool = ThreadPoolExecutor(min(_MOST_WORKERS, len(os.sched_getaffinity(0))))
         try:
             results = pool.map(
@@ -180,7 +200,8 @@ class Modeller:
                 found |= replays
                 progress("model", done, len(jobs))
         finally:
-            pool.shutdown(cancel_futures=True)
+            with tools.all_stopped():
+                pool.shutdown(cancel_futures=True)
         return found
 
 

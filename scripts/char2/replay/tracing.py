@@ -4,9 +4,8 @@ import os
 import signal
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any
@@ -15,13 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from char2.core.errors import shorten
-from char2.replay.llvm import ModelError
+from char2.replay import tools
+from char2.replay.tools import ModelError, ToolError
 
 Integers = NDArray[np.integer[Any]]
 Span = tuple[int, int]  # of the path: its start, and one past its end
 
 _STEPPED_OVER = 128
-_SECONDS = 300
+_LONGEST_INSTRUCTION = 15
+_MOST_BYTES = 1 << 30  # in one array
+_GARBLED = "its answer is cut short or garbled"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,13 @@ class Trace:
     def total(self) -> int:
         return int(self.counts @ self.sizes)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether its parts fit together."""
+        lengths = {len(instruction) for instruction in self.code}
+        fits = self.path.max() < len(self.sizes) and self.sizes.min() > 0 and self.sizes.sum() == len(self.code)
+        return bool(self.repeats and fits and 0 not in lengths)
+
     def instructions(self, span: Span) -> Integers:
         """Their numbers, as they ran."""
         blocks = self.path[span[0] : span[1]]
@@ -59,22 +68,26 @@ class Tracer:
     def __init__(self, process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
         assert process.stdin and process.stdout
         self._process, self._input, self._output, self._log = process, process.stdin, process.stdout, log
-        (repeats,), path, sizes = self._read(np.uint64), self._read(np.uint16), self._read(np.uint8)
-        rows = self._read(np.uint8).reshape(-1, 16)
+        repeats, path, sizes = self._read(np.uint64), self._read(np.uint16), self._read(np.uint8)
+        rows = self._read(np.uint8, 1 + _LONGEST_INSTRUCTION).reshape(-1, 1 + _LONGEST_INSTRUCTION)
         code = [row[1 : 1 + row[0] % _STEPPED_OVER] for row in map(bytes, rows)]
-        self.trace = Trace(int(repeats), path, sizes.astype(int), code, np.flatnonzero(rows[:, 0] & _STEPPED_OVER))
+        self.trace = Trace(int(repeats[0]), path, sizes.astype(int), code, np.flatnonzero(rows[:, 0] & _STEPPED_OVER))
+        if len(repeats) != 1 or not self.trace.is_whole:
+            raise ToolError("the tracer", _GARBLED)
 
-    def _read(self, kind: type[np.integer[Any]]) -> Integers:
+    def _read(self, kind: type[np.integer[Any]], columns: int = 1) -> Integers:
         size = int.from_bytes(self._output.read(8), "little")
+        if size > _MOST_BYTES or size % (columns * np.dtype(kind).itemsize):
+            raise ToolError("the tracer", _GARBLED)
         data = self._output.read(size)
         if size and len(data) == size:
             return np.frombuffer(data, kind)
-        status = self._process.wait()
+        if not (status := self._process.wait()):
+            raise ToolError("the tracer", _GARBLED)
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise ModelError(
-            f"it cannot be traced: {signal.strsignal(-status) if status < 0 else shorten(last_words, 160)}"
-        )
+        why = signal.strsignal(-status) if status < 0 else shorten(last_words, 160) or f"status {status}"
+        raise ModelError(f"it cannot be traced: {why}")
 
     def addresses(self, spans: Sequence[Span]) -> list[Integers]:
         """For each instruction in each span, the address of its operand in memory. It can be asked once."""
@@ -85,25 +98,22 @@ class Tracer:
             else:
                 merged.append([start, end])
         data = np.array(merged, np.uint64).tobytes()
-        self._input.write(len(data).to_bytes(8, "little") + data)
-        self._input.flush()
+        with suppress(BrokenPipeError):  # The reading below tells why the tracer has gone.
+            self._input.write(len(data).to_bytes(8, "little") + data)
+            self._input.flush()
         found, trace = self._read(np.int64), self.trace
         places = np.concatenate([np.arange(start, end) for start, end in merged])
         before = np.concatenate([[0], np.cumsum(trace.sizes[trace.path[places]])])
+        if len(found) != before[-1]:
+            raise ToolError("the tracer", _GARBLED)
         return [found[slice(*before[np.searchsorted(places, span)])] for span in spans]
 
 
 @contextmanager
 def open_tracer(command: Sequence[str], environment: dict[str, str]) -> Iterator[Tracer]:
-    pipe = subprocess.PIPE
+    pipe, variables = subprocess.PIPE, os.environ | environment
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=os.environ | environment) as process,
+        tools.started(command, tools.LONG_SECONDS, stdin=pipe, stdout=pipe, stderr=log, env=variables) as process,
     ):
-        watchdog = threading.Timer(_SECONDS, process.kill)
-        watchdog.start()
-        try:
-            yield Tracer(process, log)
-        finally:
-            watchdog.cancel()
-            process.kill()
+        yield Tracer(process, log)

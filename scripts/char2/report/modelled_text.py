@@ -115,7 +115,11 @@ def warnings(modelled: Modelled) -> list[str]:
         cell.reason
         for cell in cells
         if cell.reason != cell.measured.reason
-        and (cell.status == "failed" or cell.cpu in empty or re.search("install|cannot|--resume| says:", cell.reason))
+        and (
+            cell.status == "failed"
+            or cell.cpu in empty
+            or re.search("install|cannot|--resume| says:| failed:", cell.reason)
+        )
         and cell.reason
     )
     return [f"{n} {'cells are' if n > 1 else 'cell is'} not modelled: {reason}" for reason, n in reasons.items()]
