@@ -160,6 +160,30 @@ def test_a_few_weighted_stretches_cost_what_the_whole_trace_does(bench, llvm, mo
     assert few < every / 2
 
 
+def test_one_instruction_outside_every_stretch_is_judged_too(bench, known, llvm):
+    if bench.lacks("avx2"):
+        pytest.skip("needs a CPU with PDEP")
+    digest = known("once-pdep")
+    assert not any("pdep" in line for excerpt in digest.excerpts for line in excerpt.body)
+    assert digest.cycles(llvm, "haswell") / LOOPS == pytest.approx(2 * 3, rel=0.02)
+    with pytest.raises(ModelError, match="Sandy Bridge lacks the instruction 'pdepq %rax, %rax, %rax'"):
+        digest.cycles(llvm, "sandybridge")
+    with pytest.raises(ModelError, match="has no figures for PDEP on Zen 2"):
+        digest.cycles(llvm, "zen2")
+
+
+def test_the_path_that_a_library_picks_for_this_cpu_is_not_modelled_on_an_older_one(bench, known, llvm):
+    if bench.lacks("avx2") or platform.libc_ver()[0] != "glibc":
+        pytest.skip("needs glibc on a CPU with AVX2")
+    with pytest.raises(ModelError, match="Westmere-like lacks the instruction 'v"):
+        known("in-libc").cycles(llvm, "westmere")
+
+
+def test_tzcnt_costs_what_bsf_does_on_a_cpu_without_it(known, llvm):
+    """Silvermont's BSF has a latency of 10 (Fog's instruction tables)."""
+    assert known("trailing-zeros").cycles(llvm, "silvermont") / LOOPS >= 10
+
+
 def test_a_cpu_gets_no_figure_for_what_it_cannot_run(bench, llvm):
     sliced, parallel = kernel(bench, "slice-mul", 113, isa="avx2"), kernel(bench, "tau-tau", "K-163", w=4)
     reasons = [replay.reason for replay in modelled(bench, llvm, sliced, "sandybridge", "cortex_a53", "core2")]

@@ -1,4 +1,6 @@
 /* x86-64 operations whose instructions and cycles are known, for tests/test_replay.py. Each loops 4,000 times. */
+#include <string.h>
+
 #include "units/descriptor.h"
 
 static char far_too_much[4001 * 64]; /* for a first-level cache */
@@ -23,6 +25,19 @@ LOOP(wide, "vpxorq 64(%0), %%zmm1, %%zmm2")
 LOOP(steered_by_wide, "vmovq %%xmm17, %%rax")
 LOOP(unrepeatable, "rdtsc")
 LOOP(crashing, "mov 0, %%rax")
+LOOP(trailing_zeros, "tzcnt %%rax, %%rax; or $2, %%rax")
+
+static bool once_pdep(const struct char2_job *job)
+{
+    __asm__ volatile("pdep %%rax, %%rax, %%rax" : : : "rax");
+    return in_registers(job);
+}
+
+/* The C library picks its strlen by the CPU. */
+static bool in_libc(const struct char2_job *job)
+{
+    return strlen(job->in) < job->in_bytes && in_registers(job);
+}
 
 static const struct char2_operation operations[] = {
     {.name = "in-registers", .run = in_registers},
@@ -34,6 +49,9 @@ static const struct char2_operation operations[] = {
     {.name = "steered-by-wide", .run = steered_by_wide},
     {.name = "unrepeatable", .run = unrepeatable},
     {.name = "crashing", .run = crashing},
+    {.name = "trailing-zeros", .run = trailing_zeros},
+    {.name = "once-pdep", .run = once_pdep},
+    {.name = "in-libc", .run = in_libc},
 };
 
 const struct char2_descriptor char2_descriptor = CHAR2_DESCRIPTOR(operations, NULL);

@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 import signal
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,15 @@ _PACKAGES = {
     "x86_64": "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
 }
 _EXIT_KERNEL = 10  # the runner's status when a kernel refuses its job
-_BYTES = re.compile(r"(?:[0-9a-f]{2})+")
+
+
+def _answer_bytes(plan: Sequence[Command]) -> Iterator[int]:
+    """The size of the reply to each `answer` of the plan: one result for a chain, and else one for each case."""
+    for words in plan:
+        if words[0] == "use":
+            _, _, _, chained, *_, out_bytes, _ = words
+        elif words[0] == "answer":
+            yield int(str(out_bytes)) * (1 if chained else int(str(words[2])))
 
 
 class _EmulatedRunner(Runner):
@@ -45,8 +53,10 @@ class _EmulatedRunner(Runner):
         replies = answer.output.splitlines()
         if answer.status or len(replies) != len(asked) or not answer.output.endswith("\n"):
             raise answer.failure()
-        if any(name == "answer" and not _BYTES.fullmatch(reply) for name, reply in zip(asked, replies, strict=True)):
-            raise answer.failure()
+        results = [reply for name, reply in zip(asked, replies, strict=True) if name == "answer"]
+        for reply, size in zip(results, _answer_bytes(plan), strict=True):
+            if not re.fullmatch(f"[0-9a-f]{{{2 * size}}}", reply):
+                raise answer.failure()
         return replies
 
 

@@ -86,7 +86,8 @@ class Llvm:
         text_of = dict(zip(distinct, self.decode(architecture, distinct), strict=True))
         # Only the rest is read with every extension, under which hints that any CPU runs would get names of their own.
         if rest := [instruction for instruction, text in text_of.items() if not text]:
-            every = ",".join(f"+{feature}" for feature in self._listed(architecture)[1])
+            # LLVM lists a few features with capitals, and then does not recognize them.
+            every = ",".join(f"+{feature}" for feature in self._listed(architecture)[1] if feature.islower())
             text_of |= zip(rest, self.decode(architecture, rest, [f"-mattr={every}"]), strict=True)
         if not all(text_of.values()):
             raise ModelError(f"LLVM {self.version} does not know one of its instructions")

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+import threading
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
@@ -32,6 +33,7 @@ Progress = Callable[[str, int, int], None]
 
 _AVX512 = {"avx512f", "avx512vl"}
 _MOST_WORKERS = 4  # each takes up to 300 MB
+_WRITING = threading.Lock()  # Copies of one library share a file in the cache, and threads would share its draft.
 
 
 def _c_library(level: str) -> dict[str, str]:
@@ -155,8 +157,9 @@ class Modeller:
                     found[cpu] = Replay(cycles=cycles, instructions=instructions, execution=job.execution)
                 except ModelError as error:
                     found[cpu] = _without_figure(error)
-            figures = {cpu: asdict(one) for cpu, one in found.items() if one.cycles}
-            paths.write_whole(kept, json.dumps(figures).encode())
+            if figures := {cpu: asdict(one) for cpu, one in found.items() if one.cycles}:
+                with _WRITING:
+                    paths.write_whole(kept, json.dumps(figures).encode())
         return found
 
     def _replays(self, job: _Job, library: Path | None, verified: bool) -> dict[tuple[Kernel, str], Replay]:
