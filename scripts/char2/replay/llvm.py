@@ -191,7 +191,8 @@ def find_llvm() -> Llvm | None:
             try:
                 answer = ask([str(found), "--version"])
                 version = re.search(r"LLVM version ((\d+)\.\d+\.\d+)", answer.output)
-                if answer.status or not (version or (answer.output.strip() and found.name != "llvm-mca")):
+                is_another_program = answer.output.strip() and not found.name.startswith("llvm-mca")
+                if answer.status or not (version or is_another_program):
                     raise answer.failure()
                 if version and int(version[2]) >= _OLDEST:
                     return Llvm(found.parent, version[1])

@@ -44,7 +44,7 @@ _WRITTEN_FOR = {
 }
 # The assembler's extensions that go with a feature of another name. LLVM leaves AES out of the CPUs of which some were
 # sold with it turned off.
-_COMES_WITH = {"aes": "pclmul", "rdtscp": "sse4.2", "ospke": "pku"}
+_COMES_WITH = {"aes": "pclmul", "rdtscp": "sse4.2", "ospke": "pku", "lahf_sahf": "sahf"}
 _DETAIL = re.compile(r"(?<![.\d])-?\d+|\([^)\n]*\)|(?<=%[re])(?:[a-d]x|[sd]i|[sb]p)")
 _IGNORED_PREFIX = re.compile(r"^(?:(?:notrack|bnd|data16|rex64) )+")
 _EVEX = re.compile(rb"[\x26\x2e\x36\x3e\x64\x65\x67]*\x62")
