@@ -16,9 +16,11 @@ from support import char2, lacking, need, rows_of
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the code under test is for x86-64")
 INSTALLED = [name for name in (f"llvm-mca-{version}" for version in range(14, 41)) if shutil.which(name)]
+LONG = (pytest.mark.slow, pytest.mark.exhaustive)
+FIRST, *OTHERS = INSTALLED or ["llvm-mca"]
 
 
-@pytest.fixture(scope="module", params=INSTALLED or ["llvm-mca"])
+@pytest.fixture(scope="module", params=[FIRST, *(pytest.param(name, marks=LONG) for name in OTHERS)])
 def llvm(request, _no_real_machine):
     need(request.param)
     with pytest.MonkeyPatch.context() as patch:
@@ -87,7 +89,7 @@ def illegal(architecture, program):
     return lines, found
 
 
-@pytest.mark.parametrize("architecture", UNDER_QEMU)
+@pytest.mark.parametrize("architecture", [pytest.param("x86_64", marks=LONG), "aarch64"])
 def test_a_cpu_lacks_just_what_is_illegal_on_qemus_model_of_it(llvm, architecture, tmp_path_factory):
     lines, under_qemu = illegal(architecture, tmp_path_factory.getbasetemp() / "one-instruction")
     each = dict(zip(lines, examples(llvm, architecture, *lines), strict=True))
