@@ -37,6 +37,7 @@ CHOSEN = [
     Poly("233", multiplier="multiterm"),
     TRIED,
     User("409", replaced="mul=overlong"),
+    User("571", replaced="mul=unreduced", not_inlined="mul", load_bits=512, isa="avx512"),
     SliceCurve("251", "curve2251", isa="avx2"),
     SliceField("113", isa="portable", flavour="counting"),
     SlicePoly(isa="avx512"),

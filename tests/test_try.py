@@ -40,6 +40,7 @@ void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
 { char2_fe_store(r, char2_fe_mul(char2_fe_load(a), char2_fe_load(b))); %s }
 """
 ASSEMBLY = ".text\n.globl char2_user_mul, main\nchar2_user_mul: %s\nmain: ret\n"
+RARELY = (pytest.mark.slow, pytest.mark.exhaustive)
 CURVE = {  # sect239k1
     "poly": [239, 158, 0],
     "a": "0",
@@ -206,7 +207,7 @@ def test_a_copy_of_ours_is_inlined_into_the_same_instructions(tmp_path, bench):
     )
     assert len(set(built)) == 2
     assert re.sub("#.*", "", yours) == re.sub("#.*", "", ours)  # the comments name each file's own symbols
-    assert "<run_mul>" in yours
+    assert "<mul_each" in yours
     assert "char2_user_mul" not in yours
 
 
@@ -222,11 +223,64 @@ def test_no_timed_operand_comes_twice(tmp_path, bench, mode):
     assert len(set(seen)) == len(seen) > 12_000
 
 
-def test_a_later_pass_multiplies_its_salted_operands(bench):
-    subject = Kernel(plain(bench, "113").on({"mul": "unreduced"}), "user-mul")
-    use = bench.runner.use(subject, library(bench, subject.variant), [(5, 9)])
-    (reply,), salt = bench.runner.run([use, ("answer", 0, 1, 2)]), 0xBF58476D1CE4E5B99E3779B97F4A7C15 % 2**113
-    assert subject.decode(reply) == [(binary.mul(5 ^ salt, 9 ^ salt, subject.field),)]
+def test_independent_products_work_where_their_numbers_lie(tmp_path, bench):
+    """A copy would show as the same address in each call, and would stall loads that are wider than its stores."""
+    opening = f'static FILE *seen; if (!seen) seen = fopen("{tmp_path}/seen", "w");'
+    spy = "#include <stdio.h>\n" + PRODUCT % (opening + r'fprintf(seen, "%p %p %p\n", r, a, b);')
+    subject = Kernel(compiled_from(tmp_path, bench, spy)[0].on({"mul": "reduced"}), "user-mul")
+    bench.runner.run([bench.runner.use(subject, library(bench, subject.variant), [(5, 9)] * 8), ("run", 0, 8, 1)])
+    calls = np.array(
+        [[int(word, 16) for word in line.split()] for line in (tmp_path / "seen").read_text().splitlines()]
+    )
+    assert np.diff(calls[:7], axis=0).tolist() == [[16, 32, 32]] * 6  # the last result has a place of its own
+
+
+@pytest.mark.parametrize("field", ["163", pytest.param("233", marks=RARELY)])
+def test_a_reduced_product_may_leave_anything_in_its_upper_words(tmp_path, bench, field):
+    """At m = 163 they cover the fourth word of its own result, and then the next result."""
+    text = PRODUCT % "for (int n = (CHAR2_M + 63) / 64, i = n; i < 2 * n; i++) r[i] = ~a[0];"
+    variant = compiled_from(tmp_path, bench, text, field)[0].on({"mul": "reduced"})
+    verify(bench.runner, Kernel(variant, "user-mul", "chained"), library(bench, variant), 1)
+
+
+WIDE = """#include <char2_field.h>
+typedef uint64_t wide __attribute__((vector_size(BITS / 8), aligned(16)));
+__attribute__((target("TARGET"))) void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    wide first = *(const volatile wide *)a;
+    char2_fe_store(r, char2_fe_mul(char2_fe_load(a), char2_fe_load(b)));
+    r[0] ^= first[0] ^ a[0];
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("level", "field", "bits", "compiler"),
+    [
+        ("avx2", "233", 256, 0),
+        ("avx512", "283", 512, -1),
+        pytest.param("avx2", "283", 256, -1, marks=RARELY),
+        pytest.param("avx512", "571", 512, 0, marks=RARELY),
+    ],
+)
+def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, field, bits, compiler):
+    if bench.machine.architecture != "x86_64":
+        pytest.skip("only x86 has loads of more than 128 bits")
+    (tmp_path / "wide.c").write_text(WIDE.replace("BITS", str(bits)).replace("TARGET", level.replace("512", "512f")))
+    variant = User(field, isa=level, compiler=list(bench.builder.compilers)[compiler])
+    compiled = Workshop(bench.builder, variant, "wide.c").compile(Files([tmp_path / "wide.c"], [], []).read())
+    assert compiled.load_bits == bits
+    variant = replace(variant, code=compiled.code.keep(), not_inlined="mul", load_bits=bits).on({"mul": "unreduced"})
+    assert (variant.level_for_its_loads(), replace(variant, isa="pclmul").level_for_its_loads()) == ("", level)
+    ours = variant.like_for_like()
+    listing = subprocess.check_output([need("objdump"), "-d", "-Mintel", library(bench, ours)], text=True)
+    callers = [text for text in listing.split("\n\n") if re.search(r"call .*<char2_user_mul", text)]
+    storing = [text for text in callers if "<mul_each" not in text]
+    assert len(storing) >= 2  # the chain, and the product that the formulas use
+    assert all(re.search(rf"vmov\w+ +{'Y' if bits == 256 else 'Z'}MMWORD PTR", text) for text in storing)
+    if not bench.lacks(level):
+        verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
+        verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
 
 
 @pytest.mark.slow

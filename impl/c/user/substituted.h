@@ -1,6 +1,7 @@
 /* The papers' field, with some operations taken from behind user/interface.h. The linker inlines them.
  *
- * For each function, config.h has a macro such as MUL_FORM: NOT_REPLACED, or the form of its results. */
+ * For each function, config.h has a macro such as MUL_FORM: NOT_REPLACED, or the form of its results. Another, such as
+ * MUL_IS_CALL, says that it is not inlined. */
 #pragma once
 
 #include "papers/field/euclid.h"
@@ -9,6 +10,7 @@
 #include "papers/field/multi_square.h"
 #include "papers/field/square_reduced.h"
 #include "user/interface.h"
+#include "user/operand.h"
 #include "user/words.h"
 
 #define NOT_REPLACED 0
@@ -21,17 +23,6 @@
 
 typedef void unary_function(uint64_t *r, const uint64_t *a);
 
-typedef struct {
-    _Alignas(16) uint64_t w[LIMBS * LIMB_WORDS];
-} words;
-
-INLINE words words_of(const limb *a)
-{
-    words r;
-    memcpy(r.w, a, sizeof r.w);
-    return r;
-}
-
 INLINE fe result_of(const uint64_t *r, int form)
 {
     fe given = fe_of_words(r), result = given;
@@ -40,11 +31,12 @@ INLINE fe result_of(const uint64_t *r, int form)
     return result;
 }
 
-INLINE fe through(unary_function *function, int form, fe a)
+INLINE fe through(unary_function *function, int form, bool is_call, fe a)
 {
-    words r;
-    function(r.w, words_of(a.v).w);
-    return result_of(r.w, form);
+    words A, R;
+    store_operand(&A, a.v, is_call);
+    function(R.w, A.w);
+    return result_of(R.w, form);
 }
 
 INLINE fe_wide widened(fe a)
@@ -72,25 +64,39 @@ INLINE void shorten_product(limb *c)
     reduce_top_bits(c, low.v);
 }
 
+/* r = ab by char2_user_mul, which reads a and b where they lie. */
+INLINE void product_of_words(limb *r, const uint64_t *a, const uint64_t *b)
+{
+    words R;
+    if (WORDS % 2) /* the 2 WORDS words of a product then leave out the last limb */
+        memset(&R.w[2 * WORDS], 0, sizeof(limb));
+    char2_user_mul(R.w, a, b);
+    if (MUL_REDUCES) {
+        poly_copy(r, widened(result_of(R.w, MUL_FORM)).v, 2 * LIMBS);
+    } else {
+        UNROLL
+        for (int i = 0; i < 2 * LIMBS; i++)
+            memcpy(&r[i], &R.w[2 * i], sizeof(limb));
+    }
+    if (MUL_FORM == OVERLONG)
+        shorten_product(r);
+}
+
 PRODUCT void poly_mul(limb *r, const limb *a, const limb *b)
 {
     if (MUL_FORM == NOT_REPLACED) {
         karatsuba_mul(r, a, b);
         return;
     }
-    _Alignas(16) uint64_t R[2 * LIMBS * LIMB_WORDS] = {0};
-    char2_user_mul(R, words_of(a).w, words_of(b).w);
-    if (MUL_REDUCES)
-        poly_copy(r, widened(result_of(R, MUL_FORM)).v, 2 * LIMBS);
-    else
-        memcpy(r, R, sizeof R);
-    if (MUL_FORM == OVERLONG)
-        shorten_product(r);
+    words A, B;
+    store_operand(&A, a, MUL_IS_CALL);
+    store_operand(&B, b, MUL_IS_CALL);
+    product_of_words(r, A.w, B.w);
 }
 
 INLINE fe fe_sqr(fe a)
 {
-    return SQR_FORM ? through(char2_user_sqr, SQR_FORM, a) : square_reduced(a);
+    return SQR_FORM ? through(char2_user_sqr, SQR_FORM, SQR_IS_CALL, a) : square_reduced(a);
 }
 
 /* The formulas name the papers' operations, which are defined by now. From here on, those names lead to the
@@ -104,10 +110,10 @@ INLINE fe fe_sqr(fe a)
 #define fe_reduce_canonical(c) low_half(c)
 #endif
 #if SQRT_FORM
-#define fe_sqrt(a) through(char2_user_sqrt, SQRT_FORM, a)
+#define fe_sqrt(a) through(char2_user_sqrt, SQRT_FORM, SQRT_IS_CALL, a)
 #endif
 #if HALFTRACE_FORM
-#define fe_half_trace_var(a) through(char2_user_halftrace, HALFTRACE_FORM, a)
+#define fe_half_trace_var(a) through(char2_user_halftrace, HALFTRACE_FORM, HALFTRACE_IS_CALL, a)
 #endif
 
 OUTLINE fe fe_mul(fe a, fe b)
@@ -126,7 +132,7 @@ OUTLINE fe fe_sqr_times(fe a, int k)
 #if INV_FORM
 OUTLINE fe fe_invert(fe a)
 {
-    return fe_is_zero(a) ? a : through(char2_user_inv, INV_FORM, a);
+    return fe_is_zero(a) ? a : through(char2_user_inv, INV_FORM, INV_IS_CALL, a);
 }
 
 INLINE fe fe_invert_var(fe a)

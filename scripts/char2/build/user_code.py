@@ -157,11 +157,21 @@ def _preprocessed(cache: BuildCache, compiler: Compiler, text: str, flags: tuple
     return done.stdout
 
 
+def _binutils(tool: str, *arguments: str | Path) -> str:
+    try:
+        return subprocess.check_output([tool, *arguments], stderr=subprocess.DEVNULL, errors="replace")
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise Char2Error(f"{tool}, of the package binutils, cannot list {arguments[-1]}: {error}") from None
+
+
+def widest_load(compiled: Path) -> int:
+    """The bits of the widest load in an x86 object file, or 128 if none is wider. Constants and spills do not count."""
+    listing = _binutils("objdump", "-d", "-Mintel", compiled)
+    kinds = set(re.findall(r",([YZ])MMWORD PTR \[(?!rip|rsp|rbp-)", listing))
+    return 512 if "Z" in kinds else 256 if kinds else 128
+
+
 def symbols(compiled: Path) -> tuple[set[str], set[str]]:
     """The global names that an object file defines, and those that it needs."""
-    try:
-        listing = subprocess.check_output(["nm", "-gP", compiled], stderr=subprocess.DEVNULL, errors="replace")
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise Char2Error(f"nm, of the package binutils, cannot list {compiled}: {error}") from None
-    rows = [line.split() for line in listing.splitlines()]
+    rows = [line.split() for line in _binutils("nm", "-gP", compiled).splitlines()]
     return {row[0] for row in rows if row[1] not in "Uwv"}, {row[0] for row in rows if row[1] == "U"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from char2.build.builder import Builder
 from char2.build.cache import Built, Step, link_flags
-from char2.build.user_code import PREFIX, Code, CompileError, symbols
+from char2.build.user_code import PREFIX, Code, CompileError, symbols, widest_load
 from char2.core.errors import InputError, install_line, shorten
 from char2.units.user import FUNCTIONS, User
 
@@ -42,6 +42,7 @@ class Compiled:
     code: Code  # which now says what it defines
     checker: Path  # the program of impl/c/user/check.c on it
     warnings: list[str]
+    load_bits: int  # of its widest load
 
     @property
     def functions(self) -> list[str]:
@@ -87,7 +88,8 @@ class Workshop:
             arguments += [f"-Wl,--wrap=main,--undefined={PREFIX}kp", *link_flags(compiler)]
             ((checker, _),) = self._made([self.builder.step("check", compiler, arguments, inputs)])
         unused = [f"{name} is not tried: no function of the interface has that name and type." for name in strays]
-        return Compiled(code, checker, first_lines("".join(log for _, log in made)) + unused)
+        load_bits = max(widest_load(path) for path, _ in made) if compiler.architecture == "x86_64" else 128
+        return Compiled(code, checker, first_lines("".join(log for _, log in made)) + unused, load_bits)
 
     def build(self, variants: Sequence[User], progress: Callable[[int, int], None]) -> dict[User, Path]:
         with self._refusing():

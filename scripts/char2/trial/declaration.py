@@ -115,13 +115,20 @@ def _fairness(yours: User) -> Iterator[str]:
     forms, calls = yours.like_for_like().forms, yours.not_inlined.split()
     if forms:
         yield "Our field operations and char2's went through the same interface, into char2's methods."
-        yield "No input was timed twice in a process: independent field operations first add a salt to theirs."
+        yield "No input was timed twice in a process."
+    if yours.level_for_its_loads():
+        yield (
+            f"Our code has loads of {yours.load_bits} bits, which wait for char2's narrower stores at level "
+            f"{yours.isa}. That can raise its cost in chains, inversions and scalar multiplications."
+        )
     if calls:
         yield f"On both sides, these were calls and not inlined: {', '.join(NAMES[name] for name in calls)}."
     if forms.get("mul") == "reduced":
         yield "Both multipliers include their own reduction, so neither side reduces lazily."
     elif "mul" in forms:
         yield "Both multipliers are followed by char2's reduction."
+    if partly := [NAMES[name] for name in forms if yours.forms[name] == "partly-reduced"]:
+        yield f"Where our results exceed m bits, their cost includes the rest of the reduction: {', '.join(partly)}."
     if "inv" in forms:
         yield "char2 inverts by Itoh-Tsujii with multi-squaring tables, which is not constant-time."
     if "kp" in yours.forms:

@@ -33,19 +33,17 @@ class _Using(Operation):
 
 @dataclass(frozen=True)
 class _Fresh(_Using):
-    """No operand is timed twice in a process: each batch has its own, and the C salts them anew for each pass."""
+    """No operand is timed twice in a process: each batch is one pass over cases of its own."""
 
-    passes: int = 32
+    batch_cases: int = 2048
 
     def own_samples(self, kernel: Kernel, batches: int) -> tuple[list[Case], Command, list[Batch]]:
-        size, passes = (_CHAIN, 1) if kernel.mode == "chained" else (self.cases, self.passes)
+        size, bits = _CHAIN if kernel.mode == "chained" else self.batch_cases, kernel.variant.terms
         rng = Random(f"{kernel.op}/{kernel.mode}")
-        cases = [
-            tuple(rng.getrandbits(kernel.variant.terms) for _ in self.operands) for _ in range(size * (batches + 3))
-        ]
-        timed = [(0, batch * size, size, passes) for batch in range(batches)]
-        probe = (PROBE, (batches + 1) * size, 2 * size, passes)
-        return cases, ("run", batches * size, size, passes), [*timed, probe]
+        cases = [tuple(rng.getrandbits(bits) for _ in self.operands) for _ in range(size * (batches + 3))]
+        timed = [(0, batch * size, size, 1) for batch in range(batches)]
+        probe = (PROBE, (batches + 1) * size, 2 * size, 1)
+        return cases, ("run", batches * size, size, 1), [*timed, probe]
 
 
 def _on_a_curve(kernel: Kernel, needs: Any = None) -> str:
@@ -68,7 +66,7 @@ class User(Variant):
         "user-sqr": _unary(laws.SQUARE, uses=("sqr",)),
         "user-sqrt": _unary(ROOT, uses=("sqrt",)),
         "user-halftrace": _unary(HALF_TRACE, uses=("halftrace",)),
-        "user-inv": _unary(laws.INVERSE, cases=16, passes=2, uses=("mul", "sqr", "inv")),
+        "user-inv": _unary(laws.INVERSE, cases=16, batch_cases=32, uses=("mul", "sqr", "inv")),
         "user-double-and-add": _windowed(),
         "user-halve-and-add": _windowed(needs=partial(_on_a_curve, needs=halvable), uses=FIELD_FUNCTIONS),
         "user-tau-and-add": _windowed(needs=partial(_on_a_curve, needs=koblitz)),
@@ -79,6 +77,7 @@ class User(Variant):
     code: str = ""  # the user's files, by their name in the cache; nothing for impl/c/user/ours.c
     replaced: str = ""  # the functions that are taken from them, each with its form: "mul=unreduced sqr=reduced"
     not_inlined: str = ""  # those of them that stay calls
+    load_bits: int = 128  # the widest load in the user's code. Operands are stored as wide, if the level can
 
     @property
     def forms(self) -> dict[str, str]:
@@ -86,13 +85,21 @@ class User(Variant):
 
     def on(self, forms: dict[str, str]) -> Self:
         calls = " ".join(name for name in self.not_inlined.split() if name in forms)
-        return replace(self, replaced=" ".join(f"{name}={form}" for name, form in forms.items()), not_inlined=calls)
+        replaced = " ".join(f"{name}={form}" for name, form in forms.items())
+        return replace(self, replaced=replaced, not_inlined=calls, load_bits=self.load_bits if forms else 128)
 
     def like_for_like(self) -> Self:
         """Ours in the place of the user's: reduced if that is, and a call if that is. A method has no such twin."""
         long = ("unreduced", "overlong")
         forms = {name: "unreduced" if form in long else "reduced" for name, form in self.forms.items() if name != "kp"}
         return replace(self, code="").on(forms)
+
+    def level_for_its_loads(self) -> str:
+        """A level that stores operands as wide as the user's field operations load them, if this one cannot."""
+        if self.load_bits == 128 or self.terms <= 128 or not self.forms.keys() & set(FIELD_FUNCTIONS):
+            return ""
+        feature, level = ("avx512f", "avx512") if self.load_bits == 512 else ("avx", "avx2")
+        return "" if feature in LEVELS[self.isa].features else level
 
     def has(self, op: str) -> bool:
         """Each has a multiplication, as the unit of op/M. With nothing replaced it is the papers' code, whole."""
@@ -123,10 +130,14 @@ class User(Variant):
 
     def macros(self) -> headers.Macros:
         forms = {f"{name}_form": self.forms.get(name, "not-replaced") for name in FIELD_FUNCTIONS}
+        calls = {f"{name}_is_call": name in self.not_inlined.split() for name in FIELD_FUNCTIONS}
         exported = {f"has_{op.removeprefix('user-').replace('-', '_')}": self.has(op) for op in self.operations}
         addition = Curve.usual(params.curves()[self.curve], self.isa).addition if self.curve else Curve.addition
         return super().macros() | headers.symbols(
-            forms | exported | {"has_curve": bool(self.curve), "addition": addition}
+            forms
+            | calls
+            | exported
+            | {"has_curve": bool(self.curve), "addition": addition, "load_bits": self.load_bits}
         )
 
     def user_flags(self, cache: BuildCache) -> list[str]:
