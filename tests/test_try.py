@@ -13,7 +13,7 @@ from char2.cli.try_command import Files
 from char2.core import params
 from char2.core.errors import Char2Error
 from char2.declare.kernels import Target
-from char2.measure.verify import verify
+from char2.measure.verify import answers, verify
 from char2.operations import kernel_of
 from char2.oracle import binary
 from char2.report.findings import analyse
@@ -60,8 +60,7 @@ def compiled_from(tmp_path, bench, files, field="113", curve="", macros=(), enco
     files = {"mine.c": files} if isinstance(files, str) else files
     for name, text in files.items():
         (tmp_path / name).write_bytes(text.encode(encoding))
-    builder = Builder(list(bench.builder.compilers.values()))  # as in a new command, which reads headers anew
-    shop = Workshop(builder, plain(bench, field, curve), "mine.c")
+    shop = Workshop(bench.builder, plain(bench, field, curve), "mine.c")
     compiled = shop.compile(Files([tmp_path / name for name in files], [tmp_path.parent], list(macros)).read())
     return replace(shop.variant, code=compiled.code.keep()), compiled
 
@@ -179,6 +178,49 @@ def test_an_edit_to_a_header_beside_the_file_is_seen(tmp_path, bench):
     (tmp_path / "flip.h").write_text("#define FLIP 1\n")
     with pytest.raises(Char2Error, match="wrong result"):
         checked(tmp_path, bench, text)
+
+
+CONSTANT = """#include <stdint.h>
+extern const unsigned char constant __attribute__((visibility("hidden")));
+void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b) { r[0] = constant, r[1] = 0; }
+"""
+DATA = ".pushsection .rodata; .globl constant; constant: %s; .popsection"
+INCLUDERS = {
+    "include": {"mine.c": CONSTANT, "data.S": DATA % '.include "outer.inc"'},
+    "incbin": {"mine.c": CONSTANT, "data.s": DATA % '.incbin "byte", 6, 1'},
+    "inline": {"mine.c": CONSTANT + f'__asm__("{DATA}");' % r".incbin \"FOLDER/byte\", 6, 1"},
+}
+
+
+@pytest.mark.parametrize(
+    ("way", "compiler"),
+    [
+        ("include", 0),
+        ("inline", -1),
+        *(
+            pytest.param(*case, marks=RARELY)
+            for case in [("include", -1), ("inline", 0), ("incbin", 0), ("incbin", -1)]
+        ),
+    ],
+)
+def test_an_edit_to_a_file_that_only_the_assembler_reads_is_timed(tmp_path, bench, way, compiler):
+    """The file holds the text `.byte D`. Included, it gives the digit D; as a binary, the code of that digit."""
+    (tmp_path / "outer.inc").write_text('.include "byte"\n')
+    files = {name: text.replace("FOLDER", str(tmp_path)) for name, text in INCLUDERS[way].items()}
+    for digit in "12":
+        (tmp_path / "byte").write_text(f".byte {digit}\n")
+        variant = compiled_from(tmp_path, bench, files)[0].on({"mul": "reduced"})
+        variant = replace(variant, compiler=list(bench.builder.compilers)[compiler])
+        got = answers(bench.runner, Kernel(variant, "user-mul"), library(bench, variant), [(0, 0)])
+        assert got == [(int(digit) if way == "include" else ord(digit),)]
+
+
+def test_a_run_keeps_the_headers_that_it_first_read(tmp_path, bench):
+    (tmp_path / "flip.h").write_text("#define FLIP 0\n")
+    variant = compiled_from(tmp_path, bench, '#include "flip.h"\n' + then("r[0] ^= FLIP;"))[0].on({"mul": "unreduced"})
+    (tmp_path / "flip.h").write_text("#define FLIP 1\n")
+    resumed = Builder(list(bench.builder.compilers.values())).build([variant])[variant]
+    assert answers(bench.runner, Kernel(variant, "user-mul"), resumed.path, [(3, 3)]) == [(5,)]
 
 
 @pytest.mark.slow

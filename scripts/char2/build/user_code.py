@@ -1,7 +1,10 @@
 """A user's C, C++ and assembly files, compiled against impl/c/user/interface.h.
 
-Each is a translation unit of its own, so its names cannot clash with ours. It is compiled from its preprocessed text,
-by which the cache names it, so that an edit to any header is seen.
+Each is a translation unit of its own, so its names cannot clash with ours.
+
+Nothing lists all that such a file reads: `.include` and `.incbin` are the assembler's, and under link-time optimization
+inline assembly is read only by the link. So each `char2 try` gives the files a new stamp, which enters the name of all
+that is built from them, and no command reuses another's build.
 """
 
 import json
@@ -10,7 +13,6 @@ import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from char2.build.cache import BuildCache, Step
@@ -72,6 +74,7 @@ class Code:
     sources: tuple[Source, ...]
     options: tuple[str, ...] = ()  # -I and -D
     uses_our_field: bool = False  # whether it calls anything of char2_field.h
+    stamp: str = ""  # of the command that read the files; none for impl/c/user/ours.c
 
     def keep(self) -> str:
         """Copies it to the cache, and returns its name there. A run then records no path."""
@@ -87,7 +90,7 @@ class Code:
             raise InputError("the files that it was built from are not in this machine's cache")
         found = json.loads(path.read_bytes())
         sources = tuple(Source(**source | {"defines": tuple(source["defines"])}) for source in found["sources"])
-        return cls(sources, tuple(found["options"]), found["uses_our_field"])
+        return cls(**found | {"sources": sources, "options": tuple(found["options"])})
 
     @property
     def link_flags(self) -> list[str]:
@@ -112,7 +115,7 @@ class Code:
             if language.name:
                 own = ("-iquote", source.folder, *self.options, f"-Dmain={PREFIX}main_{number}")
                 try:
-                    text = _preprocessed(cache, compiler, f'#line 1 "{name}"\n{text}', (*preprocess, *own, *ours))
+                    text = self._preprocessed(cache, compiler, f'#line 1 "{name}"\n{text}', (*preprocess, *own, *ours))
                 except CompileError as error:  # it fails as any step does, and so stops no other build
                     cache.generate(log := f"user/{paths.digest(str(error))}.log", error.__str__)
                     steps.append(Step(f"out/{Path(log).stem}.o", ("sh", "-c", f"cat {log}; false")))
@@ -128,17 +131,22 @@ class Code:
                     if f in attributes
                 )
                 start = '#include "c/user/interface.h"\n' + "".join(marked)
-                text = _preprocessed(cache, compiler, start, preprocess) + text
+                text = self._preprocessed(cache, compiler, start, preprocess) + text
                 arguments = [*(flag for flag in ours if not flag.startswith(("-I", "-D"))), *language.standard]
                 arguments += ["-ffunction-sections", "-fdata-sections", "-Wno-return-type", *options]
+            text += f"\n/* {self.stamp} */\n"  # in the text, so that a wrapper such as ccache sees it too
             cache.generate(file := f"user/{paths.digest(text)}{language.suffix}", text.__str__)
             steps.append(cache.step(f"user-{number}.o", compiler, [*arguments, "-c", file]))
         return tuple(steps)
 
+    def _preprocessed(self, cache: BuildCache, compiler: Compiler, text: str, flags: tuple[str, ...]) -> str:
+        """Once for each stamp, so that a header that is edited during a run, or before it resumes, changes nothing."""
+        name = f"user/{paths.digest(self.stamp, compiler.identity, text, *flags)}.txt"
+        cache.generate(name, lambda: _preprocess(cache, compiler, text, flags))
+        return (cache.folder / name).read_text(encoding="utf-8")
 
-@lru_cache(maxsize=256)
-def _preprocessed(cache: BuildCache, compiler: Compiler, text: str, flags: tuple[str, ...]) -> str:
-    """Once for each command, so that what is timed is what was checked, whatever is edited meanwhile."""
+
+def _preprocess(cache: BuildCache, compiler: Compiler, text: str, flags: tuple[str, ...]) -> str:
     try:
         done = subprocess.run(
             [compiler.path, *flags, "-E", "-"],

@@ -1,6 +1,7 @@
 """`char2 try`: the order of its steps."""
 
 import re
+import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,7 +54,8 @@ class Files:
         if header := next((path for path in named if path.suffix in (".h", ".hpp") and len(named) > 1), None):
             raise InputError(f"{header} is a header: include it, and name its folder with -I")
         folders = (f"-I{folder.resolve()}" for folder in self.includes)
-        return Code(tuple(map(Source.read, named)), (*folders, *(f"-D{macro}" for macro in self.macros)))
+        flags = (*folders, *(f"-D{macro}" for macro in self.macros))
+        return Code(tuple(map(Source.read, named)), flags, stamp=uuid.uuid4().hex)
 
 
 @dataclass(frozen=True)

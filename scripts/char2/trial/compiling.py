@@ -82,7 +82,7 @@ class Workshop:
             known = {PREFIX + name for name in FUNCTIONS}
             strays = sorted(name for defined, _ in found for name in defined - known if _is_stray(name))
             uses = any(name.startswith("char2_fe_") for _, needed in found for name in needed)
-            code = Code(sources, code.options, uses)
+            code = replace(code, sources=sources, uses_our_field=uses)
             inputs = (*objects, *self.variant.beside(self.builder, code))
             arguments = [*flags, "c/user/check.c", *(step.output for step in inputs), *code.link_flags]
             arguments += [f"-Wl,--wrap=main,--undefined={PREFIX}kp", *link_flags(compiler)]
