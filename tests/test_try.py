@@ -285,44 +285,45 @@ def test_a_reduced_product_may_leave_anything_in_its_upper_words(tmp_path, bench
     verify(bench.runner, Kernel(variant, "user-mul", "chained"), library(bench, variant), 1)
 
 
-WIDE = """#include <char2_field.h>
-typedef uint64_t wide __attribute__((vector_size(BITS / 8), aligned(16)));
-__attribute__((target("TARGET"))) void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    wide first = *(const volatile wide *)a;
-    char2_fe_store(r, char2_fe_mul(char2_fe_load(a), char2_fe_load(b)));
-    r[0] ^= first[0] ^ a[0];
-}
-"""
-
-
 @pytest.mark.parametrize(
     ("level", "field", "bits", "compiler"),
     [
-        ("avx2", "233", 256, 0),
+        ("pclmul", "233", 256, 0),
         ("avx512", "283", 512, -1),
+        pytest.param("pclmul", "283", 256, -1, marks=RARELY),
+        pytest.param("avx2", "233", 256, 0, marks=RARELY),
         pytest.param("avx2", "283", 256, -1, marks=RARELY),
+        pytest.param("pclmul", "571", 512, 0, marks=RARELY),
+        pytest.param("avx2", "233", 512, -1, marks=RARELY),
         pytest.param("avx512", "571", 512, 0, marks=RARELY),
     ],
 )
 def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, field, bits, compiler):
     if bench.machine.architecture != "x86_64":
         pytest.skip("only x86 has loads of more than 128 bits")
-    (tmp_path / "wide.c").write_text(WIDE.replace("BITS", str(bits)).replace("TARGET", level.replace("512", "512f")))
-    variant = User(field, isa=level, compiler=list(bench.builder.compilers)[compiler])
-    compiled = Workshop(bench.builder, variant, "wide.c").compile(Files([tmp_path / "wide.c"], [], []).read())
-    assert compiled.load_bits == bits
-    variant = replace(variant, code=compiled.code.keep(), not_inlined="mul", load_bits=bits).on({"mul": "unreduced"})
-    assert (variant.level_for_its_loads(), replace(variant, isa="pclmul").level_for_its_loads()) == ("", level)
-    ours = variant.like_for_like()
+    needed, register = {256: ("avx", "ymm"), 512: ("avx512", "zmm")}[bits]
+    (tmp_path / "wide.S").write_text(ASSEMBLY % f"vmovups (%rsi), %{register}0; ret")
+    shop = Workshop(bench.builder, User(field, isa=level, compiler=list(bench.builder.compilers)[compiler]), "wide.S")
+    code = shop.compile(Files([tmp_path / "wide.S"], [], []).read()).code
+    assert shop.variant_of(code, lambda level: "this CPU lacks it").load_bits == 128
+    ours = shop.variant_of(code, lambda level: "").on({"mul": "unreduced"}).like_for_like()
     listing = subprocess.check_output([need("objdump"), "-d", "-Mintel", library(bench, ours)], text=True)
     callers = [text for text in listing.split("\n\n") if re.search(r"call .*<char2_user_mul", text)]
     storing = [text for text in callers if "<mul_each" not in text]
     assert len(storing) >= 2  # the chain, and the product that the formulas use
-    assert all(re.search(rf"vmov\w+ +{'Y' if bits == 256 else 'Z'}MMWORD PTR", text) for text in storing)
-    if not bench.lacks(level):
+    assert all(re.search(rf"vmov\w+ +{register.upper()}WORD PTR", text) for text in storing)
+    if not bench.lacks(level) and not bench.lacks(needed):
         verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
         verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
+
+
+def test_c_that_loads_more_than_the_level_can_is_timed_as_a_call(tmp_path, bench):
+    if bench.machine.architecture != "x86_64":
+        pytest.skip("only x86 has loads of more than 128 bits")
+    wide = UNARY % ("sqr", '__asm__ volatile("vmovups %0, %%ymm0" : : "m"(*a) : "xmm0");')
+    plain_variant, compiled = compiled_from(tmp_path, bench, {"mul.c": TEMPLATE, "sqr.c": wide}, "233")
+    variant = Workshop(bench.builder, plain_variant, "mine").variant_of(compiled.code, lambda level: "")
+    assert (variant.not_inlined, variant.load_bits) == ("sqr", 256)
 
 
 @pytest.mark.slow

@@ -150,13 +150,13 @@ OUTLINE bool run_chained_mul(const struct char2_job *job)
         for (const fe *in = first; in < end; in += 4) {
             chain_link(&y, &x, &in[1]);
             if (in + 2 == end) {
-                store_operand(&x, (const limb *)y.w, MUL_IS_CALL);
+                store_operand(&x, y.v, MUL_IS_CALL);
                 break;
             }
             chain_link(&x, &y, &in[3]);
         }
     }
-    poly_copy(job->out, (const limb *)x.w, LIMBS);
+    poly_copy(job->out, x.v, LIMBS);
     clear_padding(job->out);
     return true;
 }

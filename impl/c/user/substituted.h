@@ -69,15 +69,12 @@ INLINE void product_of_words(limb *r, const uint64_t *a, const uint64_t *b)
 {
     words R;
     if (WORDS % 2) /* the 2 WORDS words of a product then leave out the last limb */
-        memset(&R.w[2 * WORDS], 0, sizeof(limb));
+        R.v[2 * LIMBS - 1] = limb_zero();
     char2_user_mul(R.w, a, b);
-    if (MUL_REDUCES) {
+    if (MUL_REDUCES)
         poly_copy(r, widened(result_of(R.w, MUL_FORM)).v, 2 * LIMBS);
-    } else {
-        UNROLL
-        for (int i = 0; i < 2 * LIMBS; i++)
-            memcpy(&r[i], &R.w[2 * i], sizeof(limb));
-    }
+    else
+        poly_copy(r, R.v, 2 * LIMBS);
     if (MUL_FORM == OVERLONG)
         shorten_product(r);
 }

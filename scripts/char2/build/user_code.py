@@ -53,6 +53,7 @@ class Source:
     folder: str
     text: str
     defines: tuple[str, ...] = ()  # of the interface's functions, once it has been compiled
+    load_bits: int = 128  # of its widest load, likewise
 
     @classmethod
     def read(cls, path: Path) -> "Source":

@@ -142,13 +142,10 @@ def _prepare(request: Request, code: Code, field: params.Field, chosen: Chosen |
         raise InputError(f"char2_user_kp needs a curve, and char2 has none at m = {field.m}; give yours with --curve")
     if "kp" in compiled.functions and chosen and not request.curve:
         display.say(f"The curve is {chosen.label}; --curve names another.")
-    calls = (name for source in compiled.code.sources if source.is_assembly for name in source.defines)
-    yours = replace(plain, code=compiled.code.keep(), not_inlined=" ".join(calls), load_bits=compiled.load_bits)
+    yours = shop.variant_of(compiled.code, bench.lacks)
     passed = _check(shop, compiled, yours, bench)
     notes = [f"Our {NAMES[function]} {found}." for function, found in passed.items()]
     yours = yours.on({function: found.form for function, found in passed.items()})
-    if wider := yours.level_for_its_loads():
-        display.note(f"Level {level} stalls your {yours.load_bits}-bit loads in chains and methods; try --isa {wider}.")
     subject = Subject(yours, request.name, chosen.label if chosen else "", compiled.code.uses_our_field, notes)
     try:
         return _built(shop, subject)

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from char2.build.builder import Builder
 from char2.build.cache import Built, Step, link_flags
 from char2.build.user_code import PREFIX, Code, CompileError, symbols, widest_load
 from char2.core.errors import InputError, install_line, shorten
+from char2.core.isa import LEVELS
 from char2.units.user import FUNCTIONS, User
 
 _LOG_LINES = 40
@@ -42,7 +44,6 @@ class Compiled:
     code: Code  # which now says what it defines
     checker: Path  # the program of impl/c/user/check.c on it
     warnings: list[str]
-    load_bits: int  # of its widest load
 
     @property
     def functions(self) -> list[str]:
@@ -74,8 +75,12 @@ class Workshop:
             made = self._made(objects)
             found = [symbols(path) for path, _ in made]
             sources = tuple(
-                replace(source, defines=tuple(name for name in FUNCTIONS if PREFIX + name in defined))
-                for source, (defined, _) in zip(code.sources, found, strict=True)
+                replace(
+                    source,
+                    defines=tuple(name for name in FUNCTIONS if PREFIX + name in defined),
+                    load_bits=widest_load(path) if compiler.architecture == "x86_64" else 128,
+                )
+                for source, (path, _), (defined, _) in zip(code.sources, made, found, strict=True)
             )
             if not any(source.defines for source in sources):
                 raise InputError(f"{self.name} defines no function that char2 tries.\n{_SIGNATURES}\n{_NOT_STATIC}")
@@ -88,8 +93,20 @@ class Workshop:
             arguments += [f"-Wl,--wrap=main,--undefined={PREFIX}kp", *link_flags(compiler)]
             ((checker, _),) = self._made([self.builder.step("check", compiler, arguments, inputs)])
         unused = [f"{name} is not tried: no function of the interface has that name and type." for name in strays]
-        load_bits = max(widest_load(path) for path, _ in made) if compiler.architecture == "x86_64" else 128
-        return Compiled(code, checker, first_lines("".join(log for _, log in made)) + unused, load_bits)
+        return Compiled(code, checker, first_lines("".join(log for _, log in made)) + unused)
+
+    def variant_of(self, code: Code, lacks: Callable[[str], str]) -> User:
+        """The variant that times compiled code, on a CPU that `lacks` some levels.
+
+        Assembly cannot be inlined, nor can code with wider registers than the level's. A load that the CPU lacks is in
+        code that never runs, and so does not widen our stores.
+        """
+        features = LEVELS[self.variant.isa].features
+        level_bits = 512 if "avx512f" in features else 256 if "avx" in features else 128
+        cpu_bits = 128 if lacks("avx") else 256 if lacks("avx512") else 512
+        calls = (s.defines for s in code.sources if s.is_assembly or s.load_bits > level_bits)
+        load_bits = min(cpu_bits, max(source.load_bits for source in code.sources))
+        return replace(self.variant, code=code.keep(), not_inlined=" ".join(chain(*calls)), load_bits=load_bits)
 
     def build(self, variants: Sequence[User], progress: Callable[[int, int], None]) -> dict[User, Path]:
         with self._refusing():

@@ -116,11 +116,8 @@ def _fairness(yours: User) -> Iterator[str]:
     if forms:
         yield "Our field operations and char2's went through the same interface, into char2's methods."
         yield "No input was timed twice in a process."
-    if yours.level_for_its_loads():
-        yield (
-            f"Our code has loads of {yours.load_bits} bits, which wait for char2's narrower stores at level "
-            f"{yours.isa}. That can raise its cost in chains, inversions and scalar multiplications."
-        )
+    if forms and yours.load_bits > 128 and yours.terms > 128:
+        yield f"Our code loads {yours.load_bits} bits at once, so on both sides operands were stored as wide."
     if calls:
         yield f"On both sides, these were calls and not inlined: {', '.join(NAMES[name] for name in calls)}."
     if forms.get("mul") == "reduced":

@@ -77,7 +77,7 @@ class User(Variant):
     code: str = ""  # the user's files, by their name in the cache; nothing for impl/c/user/ours.c
     replaced: str = ""  # the functions that are taken from them, each with its form: "mul=unreduced sqr=reduced"
     not_inlined: str = ""  # those of them that stay calls
-    load_bits: int = 128  # the widest load in the user's code. Operands are stored as wide, if the level can
+    load_bits: int = 128  # the widest load in the user's code; operands are stored as wide
 
     @property
     def forms(self) -> dict[str, str]:
@@ -93,13 +93,6 @@ class User(Variant):
         long = ("unreduced", "overlong")
         forms = {name: "unreduced" if form in long else "reduced" for name, form in self.forms.items() if name != "kp"}
         return replace(self, code="").on(forms)
-
-    def level_for_its_loads(self) -> str:
-        """A level that stores operands as wide as the user's field operations load them, if this one cannot."""
-        if self.load_bits == 128 or self.terms <= 128 or not self.forms.keys() & set(FIELD_FUNCTIONS):
-            return ""
-        feature, level = ("avx512f", "avx512") if self.load_bits == 512 else ("avx", "avx2")
-        return "" if feature in LEVELS[self.isa].features else level
 
     def has(self, op: str) -> bool:
         """Each has a multiplication, as the unit of op/M. With nothing replaced it is the papers' code, whole."""
