@@ -166,8 +166,9 @@ static bool run_mul(const struct char2_job *job)
     return job->chained ? run_chained_mul(job) : run_independent_mul(job);
 }
 
-/* Untimed, it brings a batch's memory into the caches, where a loop over the same few cases would find it. */
-static bool touch(const struct char2_job *job)
+/* Untimed, it brings a batch's memory into the caches, where a loop over the same few cases would find it.
+ * It is not traced, or `char2 explain` would name it as the timed code. */
+__attribute__((no_instrument_function)) static bool touch(const struct char2_job *job)
 {
     const volatile char *in = job->in;
     if (!job->chained)
