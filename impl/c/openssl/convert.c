@@ -56,6 +56,11 @@ bool secret_from_bignum(const struct curve *curve, number *d, const BIGNUM *key)
     return number_from_bignum(d, key, curve->order.words) && is_scalar(&curve->order, d);
 }
 
+static bool coordinate_from_bignum(const struct curve *curve, number *a, const BIGNUM *big)
+{
+    return number_from_bignum(a, big, curve->m / 64 + 1) && a->w[curve->m / 64] >> curve->m % 64 == 0;
+}
+
 bool point_from_openssl(const struct curve *curve, struct point *P, const EC_GROUP *group, const EC_POINT *point)
 {
     if (!point)
@@ -63,9 +68,7 @@ bool point_from_openssl(const struct curve *curve, struct point *P, const EC_GRO
     ERR_set_mark();
     BIGNUM *x = BN_new(), *y = BN_new();
     const bool read = x && y && EC_POINT_get_affine_coordinates(group, point, x, y, NULL) > 0 &&
-                      BN_num_bits(x) <= curve->m && BN_num_bits(y) <= curve->m &&
-                      number_from_bignum(&P->x, x, curve->order.words) &&
-                      number_from_bignum(&P->y, y, curve->order.words);
+                      coordinate_from_bignum(curve, &P->x, x) && coordinate_from_bignum(curve, &P->y, y);
     BN_free(x);
     BN_free(y);
     ERR_pop_to_mark();

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { NUMBER_WORDS = 9, MAX_SLICERS = 3 };
 
@@ -53,18 +54,28 @@ static inline size_t bytes_for(int bits)
     return ((size_t)bits + 7) / 8;
 }
 
-/* Both are big-endian, and of at most sizeof(number) bytes. */
+/* In both, the bytes are big-endian, and at most sizeof(number). Words are little-endian on both architectures. */
 static inline number number_from_bytes(const uint8_t *bytes, size_t length)
 {
     number a = {{0}};
-    for (size_t i = 0; i < length; i++)
+    size_t i = 0;
+    for (; i + 8 <= length; i += 8) {
+        memcpy(&a.w[i / 8], bytes + length - 8 - i, 8);
+        a.w[i / 8] = __builtin_bswap64(a.w[i / 8]);
+    }
+    for (; i < length; i++)
         a.w[i / 8] |= (uint64_t)bytes[length - 1 - i] << 8 * (i % 8);
     return a;
 }
 
 static inline void number_to_bytes(uint8_t *bytes, size_t length, const number *a)
 {
-    for (size_t i = 0; i < length; i++)
+    size_t i = 0;
+    for (; i + 8 <= length; i += 8) {
+        const uint64_t word = __builtin_bswap64(a->w[i / 8]);
+        memcpy(bytes + length - 8 - i, &word, 8);
+    }
+    for (; i < length; i++)
         bytes[length - 1 - i] = (uint8_t)(a->w[i / 8] >> 8 * (i % 8));
 }
 
