@@ -31,7 +31,8 @@ from support import exhaustive
 DYNAMIC = ("-lssl", "-lcrypto")
 STATIC = ("-Wl,-Bstatic", *DYNAMIC, "-Wl,-Bdynamic")
 KINDS = {"key", "signature", "verification", "exchange"}
-STEPS = 80
+STEPS = 80  # in a sequence
+FEW = 12
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,15 @@ def with_curve2251(setup, host, curves):
 
 
 def compare(setup, host, seed, sequences, curves):
+    """Leaks count only in a few sequences. In many, OpenSSL itself loses a reference, and with it a whole provider."""
     alone, ours = programs(setup, host)
     line = f"{seed} {sequences} {STEPS} {' '.join(curves)}"
     expected, found = alone(line), ours(line)
-    assert not first_difference(expected.out, found.out), first_difference(expected.out, found.out)
+    transcripts = (
+        done.out if sequences <= FEW else done.out.partition("allocations left")[0] for done in (expected, found)
+    )
+    difference = first_difference(*transcripts)
+    assert not difference, difference
     assert ("serves nothing, since this program has another libcrypto" in found.err) != host.is_served
     wanted = {(kind, curve) for kind in KINDS for curve in curves if curve in params.curves() and host.is_served}
     assert set(found.served + found.checked) == wanted
@@ -99,7 +105,7 @@ def compare(setup, host, seed, sequences, curves):
 def test_a_few_sequences(bench, tmp_path, name):
     host = HOSTS[name]
     transcript = compare(
-        set_up(bench, tmp_path, host.module), host, 1, 12 if host.is_served else 3, [B233, K233, "prime256v1"]
+        set_up(bench, tmp_path, host.module), host, 1, FEW if host.is_served else 3, [B233, K233, "prime256v1"]
     )
     for call in ("EVP_PKEY_verify", "EVP_DigestVerify", "EVP_DigestVerifyFinal", "EVP_VerifyFinal_ex") * host.is_served:
         assert set(re.findall(rf"(?m)^{call}\(.* = (-1|0|1)\b", transcript)) == {"-1", "0", "1"}

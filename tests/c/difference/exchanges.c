@@ -122,6 +122,7 @@ void encapsulate(void)
         SHOW(EVP_PKEY_encapsulate(kem, sealed.data, &sealed.length, secret.data, &secret.length)) > 0) {
         show_bytes("secret", secret.data, secret.length);
         show_names(EVP_PKEY_CTX_settable_params(kem));
+        SHOW(EVP_PKEY_CTX_set_params(kem, params));
         SHOW(EVP_PKEY_CTX_set_params(kem,
                                      (OSSL_PARAM[]){OSSL_PARAM_utf8_string("operation", "none", 4), OSSL_PARAM_END}));
         if ((sender ? SHOW(EVP_PKEY_auth_decapsulate_init(kem, sender, params))

@@ -170,6 +170,10 @@ static EVP_PKEY *from_file(const EVP_PKEY *source)
                                : from_store(file);
     BIO_free(file);
     OPENSSL_free(der);
+    if (SINCE(4, 0) && key && !EVP_PKEY_get0_provider(key)) { /* an EC_KEY, and perhaps one that a copy would mend */
+        EVP_PKEY_free(key);
+        return NULL;
+    }
     return key;
 }
 
