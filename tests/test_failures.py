@@ -12,7 +12,6 @@ import pytest
 
 from char2.cli.run_command import Request, _new_plan, _resumed_plan
 from char2.core.errors import Char2Error, InputError
-from char2.core.paths import ROOT
 from char2.measure.sampling import _on_fresh_pages
 from char2.store.runfolder import RunFolder
 from mock_machine import tool, write
@@ -172,11 +171,11 @@ def test_resume_refuses_an_edited_driver(tmp_path, small_run, driver):
 
 
 @pytest.mark.parametrize("again", ["sse2", ""])
-def test_resume_keeps_the_level_that_the_run_began_with(tmp_path, again):
+def test_resume_keeps_the_level_that_the_run_began_with(tmp_path, small_run, again):
     """--isa leaves some of this table's cells at their own level."""
-    request = Request(["aoki-3"], "smoke", tmp_path, "cc", "sse2", "", None, False, False, False, False, None, [])
+    request = Request(["aoki-3"], "smoke", tmp_path, "", "sse2", "", None, False, False, False, False, None, [])
     folder, declared = RunFolder(tmp_path), _new_plan(request).declared
-    manifest = RunFolder(ROOT / "results/reference").manifest()
+    manifest = RunFolder(small_run).manifest()
     folder.create(replace(manifest, isa="sse2", profile="smoke"), declared)
     assert _resumed_plan(replace(request, isa=again), folder).declared == declared
     with pytest.raises(InputError, match="another --isa"):

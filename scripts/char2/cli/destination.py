@@ -48,16 +48,22 @@ def check_no_links(path: Path) -> None:
 @contextmanager
 def held(path: Path) -> Iterator[Path]:
     """The lock lies in the folder, since machines that share a disk do not share the machine's lock."""
+    left_by_a_kill = os.path.lexists(path / _LOCK)
     lock = os.open(path / _LOCK, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o666)
     with os.fdopen(lock):
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another char2 command is writing to {path}") from None
+        refused = False
         try:
             yield path
+        except InputError:
+            refused = True
+            raise
         finally:
-            (path / _LOCK).unlink(missing_ok=True)
+            if not (refused and left_by_a_kill):  # a refusal leaves the folder as it was
+                (path / _LOCK).unlink(missing_ok=True)
 
 
 def _dated(prefix: str) -> Path:

@@ -13,7 +13,7 @@ from char2.build.compilers import Compiler
 from char2.cli import display, options, search_command
 from char2.cli.destination import RESULTS, check_no_links, check_unused, held, new_folder
 from char2.core.errors import InputError, unknown
-from char2.core.paths import ERRATA, give_to_user
+from char2.core.paths import ERRATA, external_folder, give_to_user
 from char2.core.profiles import PROFILES
 from char2.declare.catalog import built_in, declare, drivers_for
 from char2.declare.kernels import Registry
@@ -25,7 +25,7 @@ from char2.machine.tuning import check_still_quiet, quiet_machine
 from char2.measure.bench import Bench, open_bench, target_for
 from char2.measure.calibration import calibrate
 from char2.measure.forecast import expected_here, share_measured
-from char2.measure.stages import Progress, Run, check_resumable, describe
+from char2.measure.stages import Progress, Run, check_same_compilers, check_same_machine, check_same_source, describe
 from char2.replay.models import check_cpus
 from char2.replay.wanted import expected_modelling
 from char2.store.records import Declarations, Manifest, State
@@ -88,8 +88,13 @@ def _resumed_plan(request: Request, folder: RunFolder) -> _Plan:
     """What is not asked for again is as it was. What is asked for must be the same."""
     if folder.path.is_dir() and not (folder.path / "manifest.json").exists():
         raise InputError(f"{folder.path} has no manifest.json, so no run began there; start it without --resume")
-    begun, declared = folder.manifest(), folder.declarations()
+    begun = folder.manifest()
+    if begun.profile == "try":
+        raise InputError(f"cannot resume {folder.path}: char2 try made it; try the files again, with another --out")
+    check_same_source(folder.path, begun)
+    declared = folder.declarations()
     compilers = options.compilers_from(request.cc or ",".join(compiler.name for compiler in begun.compilers))
+    check_same_compilers(folder.path, begun, compilers)
     same_cpus = set(begun.state.cpus) <= os.sched_getaffinity(0)
     cores = options.cores_from(request.cpu, begun.state.cpus if same_cpus else ())
     asked = declared
@@ -108,6 +113,12 @@ def _resumed_plan(request: Request, folder: RunFolder) -> _Plan:
     ):
         if not same:
             raise InputError(f"cannot resume {folder.path}: it began with another {option}")
+    for library in (str(kernel.variant.get("external", "")) for kernel in declared.kernels):
+        if library and not (external_folder() / library).exists():
+            raise InputError(
+                f"cannot resume {folder.path}: this build cache lacks its copy of your library, {library}. "
+                "Name the run's tables again, or the CHAR2_CACHE that it began with"
+            )
     return _Plan(compilers, cores, declared, begun.profile, begun.seed, begun)
 
 
@@ -152,7 +163,8 @@ def _spoiled(path: Path) -> list[int]:
 def _model(path: Path, bench: Bench, progress: Progress) -> None:
     from char2.replay.modelling import model_run  # numpy loads slowly and starts threads, so it waits until now
 
-    model_run(RunFolder(path), bench, progress)
+    if note := model_run(RunFolder(path), bench, progress):
+        display.note(note)
 
 
 def _measure(request: Request, plan: _Plan, path: Path | None, state: State, writer: Writer, stack: ExitStack) -> Path:
@@ -181,20 +193,20 @@ def _measure(request: Request, plan: _Plan, path: Path | None, state: State, wri
             display.note(f"The run goes on, in {unit}, although {'; '.join(state.shortfalls)}")
         if plan.begun and path:
             check_no_links(stack.enter_context(held(path)))
-            check_resumable(path, plan.begun, manifest)
-            RunFolder(path).drop_partial_rows()
-            (path / "summary.md").unlink(missing_ok=True)  # it marks a run as finished
-            expected["measure"] *= 1 - share_measured(RunFolder(path), plan.declared, plan.begun.rounds)
+            check_same_machine(path, plan.begun, manifest)
         else:
             path = stack.enter_context(new_folder(path))
             manifest = replace(manifest, isa=request.isa, own_tables=_own_tables(request.tables))
             RunFolder(path).create(manifest, _with_errata(plan.declared))
         try:
             with display.progress(expected=expected) as progress:
-                Run(
-                    RunFolder(path), bench, calibration, profile, progress, between_rounds, partial(_spoiled, path)
-                ).finish()
+                folder, spoiled = RunFolder(path), partial(_spoiled, path)
+                stages = Run(folder, bench, calibration, profile, progress, between_rounds, spoiled, display.note)
+                expected["measure"] *= 1 - share_measured(stages.recorder.folder, plan.declared, profile.rounds)
+                stages.finish()
                 _model(path, bench, progress)
+        except InputError:  # resuming would meet it again
+            raise
         except BaseException:
             with suppress(OSError):  # the terminal may be gone
                 display.note(f"The run is not finished. To go on: {_resume_line(request, path)}")

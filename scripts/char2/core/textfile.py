@@ -27,7 +27,7 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r".+\n?|\n", text))
 
 
-def read_text(path: Path, limit: int = FILE_LIMIT) -> str:
+def read_text(path: Path, limit: int = FILE_LIMIT, whole_lines_only: bool = False) -> str:
     """The file's text, without a byte-order mark and with every line ending in a line feed alone."""
     try:
         with path.open("rb") as file:
@@ -37,6 +37,8 @@ def read_text(path: Path, limit: int = FILE_LIMIT) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if too_large:
         raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB")
+    if whole_lines_only:
+        data = data[: data.rfind(b"\n") + 1]
     try:
         text = data.decode(next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8"))
     except UnicodeDecodeError as error:
@@ -107,9 +109,9 @@ def _is_remark(line: str) -> bool:
     return line.lstrip(' \t"').startswith("#") or line.lower().startswith("sep=")
 
 
-def read_sheet(path: Path, limit: int = FILE_LIMIT) -> Sheet:
+def read_sheet(path: Path, limit: int = FILE_LIMIT, whole_lines_only: bool = False) -> Sheet:
     """A CSV file, separated by whichever of comma, semicolon and tab its header uses."""
-    text = read_text(path, limit)
+    text = read_text(path, limit, whole_lines_only)
     header = next((line for line in _lines(text) if line.strip(' \t\n,;"') and not _is_remark(line)), None)
     if header is None:
         raise InputError(f"{path} is empty: it has no header row")

@@ -8,18 +8,19 @@ Rounds that mend a run come after its own, and have only the kernels that they a
 import random
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from char2.core.clocks import surely_shared
 from char2.core.errors import KernelError
 from char2.measure.calibration import Calibration
 from char2.measure.cases import random_cases
 from char2.measure.runner import Runner
-from char2.store.runfolder import ALONE_QUANTILE, COLUMNS, PROBE, SHARED_ABOVE, RunFolder, packed
+from char2.store.recorder import Recorder
+from char2.store.runfolder import ALONE_QUANTILE, COLUMNS, PROBE, SHARED_ABOVE
 from char2.units.kernel import Batch, Command, Kernel
 
 _BATCH_CYCLES = 150_000  # long beside the clock's own cost, and short beside the time between interrupts
@@ -79,33 +80,23 @@ def _on_fresh_pages(plan: list[Command]) -> Iterator[list[Command]]:
 class Sampler:
     def __init__(
         self,
-        folder: RunFolder,
+        recorder: Recorder,
         runner: Runner,
         calibration: Calibration,
         patience: int,
         subjects: list[Subject],
         on_failure: Callable[[int, KernelError], None],
     ) -> None:
-        self._path, self._runner, self._calibration, self._on_failure = (
-            folder.path / "samples.csv",
-            runner,
-            calibration,
-            on_failure,
-        )
+        self._recorder, self._runner, self._calibration, self._on_failure = recorder, runner, calibration, on_failure
         self._subjects = {subject.id: subject for subject in subjects}
-        manifest = folder.manifest()
+        manifest = recorder.manifest
         self._seed = manifest.seed
-        self._taken: Counter[tuple[int, int]] = Counter()
         self._hung: set[int] = set()
-        self._process = 0
         self._sharing = [calibration.sharing(*probe) for probe in calibration.probes]
         self._patience = patience
         self._surely_shared = surely_shared(manifest.machine.microarchitecture)
-        self._next_round, self._most_rounds = manifest.rounds, manifest.most_rounds
-        for kernel, process, round_, *_ in folder.samples(len(folder.declarations().kernels), manifest.most_rounds):
-            self._taken[kernel, round_] += 1
-            self._process = max(self._process, process + 1)
-            self._next_round = max(self._next_round, round_ + 1)
+        self._next_round = max([manifest.rounds, *(round_ + 1 for _, round_ in recorder.taken)])
+        self._most_rounds = manifest.most_rounds
 
     def is_done(self, round_: int) -> bool:
         return not self._plan(round_, self._subjects, 0)[1]
@@ -116,11 +107,12 @@ class Sampler:
         order = sorted(subjects, key=lambda s: random.Random(f"{self._seed}/{round_}/{s.id}").random())
         order.sort(key=lambda s: s.kernel.operation.threads)  # two quiet cores are rare, so each spell must serve many
         plan, rows = [*self._calibration.opening(), ("quiet", self._quiet_ratio(), waiting)], []
+        process = self._recorder.processes
         for subject in order:
-            if left := subject.batches_in(round_)[self._taken[subject.id, round_] :]:
+            if left := subject.batches_in(round_)[self._recorder.taken[subject.id, round_] :]:
                 plan += [subject.use, ("wait",), subject.warm_up]
             for chunk, first, cases, repeats in left:
-                prefix = f"{subject.id},{self._process},{round_},{chunk},{cases * repeats * subject.kernel.lanes},"
+                prefix = f"{subject.id},{process},{round_},{chunk},{cases * repeats * subject.kernel.lanes},"
                 plan.append(("sample", first, cases, repeats, prefix))
                 rows.append(subject.id)
         return plan, rows
@@ -134,6 +126,10 @@ class Sampler:
     def take(self, round_: int) -> None:
         """A round may wait for its cores, so long for each kernel."""
         self._take(round_, self._subjects, self._patience * max(len(self._subjects), _FEW_KERNELS))
+
+    def among(self, kernels: Collection[int]) -> list[int]:
+        """Those of the kernels that it can still time."""
+        return [kernel for kernel in kernels if kernel in self._subjects]
 
     @property
     def has_room(self) -> bool:
@@ -149,24 +145,25 @@ class Sampler:
             plan, rows = self._plan(round_, kernels, waiting)
             if not rows:
                 return
-            self._process += 1
-            failure = KernelError("it ended the runner early")
-            with self._path.open("a+b") as file, _on_fresh_pages(plan) as moved:
-                start = file.seek(0, 2)
-                try:
-                    self._runner.run(moved, file)
-                except KernelError as error:
-                    failure = error
-                file.seek(start)
-                fields = [line[:-1].split(b",") for line in file if line.endswith(b"\n")]
-                text = b"".join(packed(fields, with_instructions=round_ < _PROBE_ROUNDS))
-                file.truncate(start)
-                file.write(text)
-            written = len(fields)
+            fields, failure = self._run(plan, with_instructions=round_ < _PROBE_ROUNDS)
             self._sharing += [self._calibration.sharing(*(int(row[i]) for i in _PROBE_COLUMNS)) for row in fields]
-            self._taken.update((kernel, round_) for kernel in rows[:written])
-            if written < len(rows):
-                self._blame(rows[written], failure)
+            if len(fields) < len(rows):
+                self._blame(rows[len(fields)], failure)
+
+    def _run(self, plan: list[Command], with_instructions: bool) -> tuple[list[list[bytes]], KernelError]:
+        """Returns the rows that the runner wrote, and the error to blame if they are too few."""
+        failure = KernelError("it ended the runner early")
+
+        def write(file: IO[bytes]) -> None:
+            nonlocal failure
+            try:
+                with _on_fresh_pages(plan) as moved:
+                    self._runner.run(moved, file)
+            except KernelError as error:
+                failure = error
+
+        fields = self._recorder.add_samples(write, with_instructions)
+        return fields, failure
 
     def _blame(self, kernel: int, failure: KernelError) -> None:
         """A first hang is forgiven, since suspending the run looks the same."""

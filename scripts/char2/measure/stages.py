@@ -5,15 +5,16 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from char2.build.cache import Built, flags
-from char2.build.compilers import openssl_version
+from char2.build.compilers import Compiler, openssl_version
 from char2.core import paths
 from char2.core.errors import InputError, KernelError
 from char2.core.profiles import Profile
@@ -22,12 +23,13 @@ from char2.measure.bench import Bench
 from char2.measure.calibration import Calibration
 from char2.measure.sampling import Sampler, Subject, prepare
 from char2.operations import kernel_of
+from char2.store.recorder import NO_BUILD, Recorder
 from char2.store.records import FORMAT, CompilerRecord, Declarations, KernelRecord, Manifest, State
 from char2.store.runfolder import CODE_BYTES, Outcome, RunFolder, source_hash
 from char2.units.variant import Variant
 
 _ROUNDS_OF_A_PASS, _SECONDS_OF_A_PASS = 9, 30  # after either, what is spoiled is judged again
-_NO_BUILD = "it does not compile"
+_SHOWN_LOG = 1000  # characters
 _WORDS_OF_A_PHASE = re.compile(r"(main|precompute|postcompute|inversion)\.(wxor|wshift|wand|mul64|R)")  # most counts
 
 
@@ -89,14 +91,28 @@ def describe(
     )
 
 
-def check_resumable(folder: Path, old: Manifest, new: Manifest) -> None:
-    """Samples from two states of the source or of the machine must never meet in one cell."""
+def _changed(folder: Path, what: Sequence[str], cure: str = "Start a new run") -> InputError:
+    return InputError(f"cannot resume {folder}: {' and '.join(what)} changed since it began. {cure}")
+
+
+def check_same_source(folder: Path, old: Manifest) -> None:
+    """It comes first, since only the source that declared a run is sure to know its kernels."""
+    if old.source_hash != source_hash() or old.format != FORMAT:
+        raise _changed(folder, ["the source"])
+
+
+def check_same_compilers(folder: Path, old: Manifest, compilers: Sequence[Compiler]) -> None:
+    if [(c.name, c.identity) for c in old.compilers] != [(c.name, c.identity) for c in compilers]:
+        began = " and ".join(f"{compiler.name} ({compiler.version})" for compiler in old.compilers)
+        raise _changed(folder, ["a compiler"], f"Name {began} with --cc, or start a new run")
+
+
+def check_same_machine(folder: Path, old: Manifest, new: Manifest) -> None:
+    """Samples from two states of the machine must never meet in one cell."""
 
     def facts(manifest: Manifest) -> dict[str, object]:
         return {
-            "the source": manifest.source_hash,
             "the machine": manifest.machine,
-            "a compiler": [compiler.identity for compiler in manifest.compilers],
             "a library": manifest.libraries,
             "the choice of CPUs": manifest.state.cpus,
             "the state of turbo": manifest.state.turbo,
@@ -109,7 +125,13 @@ def check_resumable(folder: Path, old: Manifest, new: Manifest) -> None:
         if set(changed) <= {"the state of turbo", "the governor", "the hardware counter"}:
             was = f"turbo {old.state.turbo} and governor {old.state.governor}"
             cure = f"It began with {was}: give the --sudo or --no-tune that it began with"
-        raise InputError(f"cannot resume {folder}: {' and '.join(changed)} changed since it began. {cure}")
+        raise _changed(folder, changed, cure)
+
+
+@dataclass(frozen=True)
+class _Ready:
+    counts: list[tuple[str, int, int, int, str]]
+    subject: Subject | None = None  # if it is timed
 
 
 @dataclass
@@ -121,71 +143,88 @@ class Run:
     progress: Progress
     between_rounds: Callable[[], object] = lambda: None
     spoiled: Callable[[], Collection[int]] = tuple  # the kernels to measure again, by the folder as it stands
-    _outcomes: dict[int, Outcome] = field(default_factory=dict)
-    _named: set[str] = field(default_factory=set)  # the counters that some cell reads
+    note: Callable[[str], None] = lambda text: None
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.folder.path)
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """The counters that some cell reads."""
+        formulas = (cell.formula for table in self.recorder.declared.tables for cell in table.cells)
+        return {counter for formula in formulas for counter in re.findall(r"'(.*?)'", formula)}
 
     def finish(self) -> None:
-        """Does whatever the folder does not show as done."""
-        manifest, declared = self.folder.manifest(), self.folder.declarations()
-        records, formulas = declared.kernels, (cell.formula for table in declared.tables for cell in table.cells)
-        self._named = {counter for formula in formulas for counter in re.findall(r"'(.*?)'", formula)}
-        self._outcomes = self.folder.outcomes(len(records))
-        # A full disk or a killed compiler looks like a source that does not compile, so that is tried again.
-        self._outcomes = {k: o for k, o in self._outcomes.items() if not o.reason.startswith(_NO_BUILD)}
-        for record in records:
-            if record.id not in self._outcomes and (reason := self.bench.why_skip(kernel_of(record))):
-                self._record(record.id, Outcome("skipped", reason))
-        live = [r for r in records if self._outcomes.get(r.id, Outcome("verified")).outcome == "verified"]
-        built = self.bench.builder.build(map(self._variant, live), lambda *step: self.progress("build", *step))
-        subjects = []
-        for done, record in enumerate(live, 1):
+        """Does whatever the folder does not show as done. It refuses, if at all, before it changes the folder."""
+        recorder, (skipped, again, new) = self.recorder, self._work()
+        built = self.bench.builder.build(map(self._variant, again + new), lambda *step: self.progress("build", *step))
+        ready: dict[int, _Ready] = {}
+        for done, record in enumerate(again, 1):
             try:
-                subjects += self._ready(record, built[self._variant(record)], manifest.seed)
+                ready[record.id] = self._ready(record, built[self._variant(record)])
+            except KernelError as error:
+                problem = f"cannot resume {self.folder.path}: {record.name} was verified, but now {error}"
+                raise InputError(f"{problem}\n{error.log[:_SHOWN_LOG]}".strip()) from None
+            self.progress("verify", done, len(again) + len(new))
+        recorder.begin()
+        for kernel, reason in skipped.items():
+            recorder.add_outcome(kernel, Outcome("skipped", reason))
+        for record in again:
+            recorder.add_counts(record.id, ready[record.id].counts)
+        for done, record in enumerate(new, len(again) + 1):
+            try:
+                ready[record.id] = self._ready(record, built[self._variant(record)])
+                recorder.add_counts(record.id, ready[record.id].counts)
+                recorder.add_outcome(record.id, Outcome("verified"))
             except KernelError as error:
                 self._fail(record.id, error)
-            self.progress("verify", done, len(live))
-        self._sample(subjects, manifest)
+            self.progress("verify", done, len(again) + len(new))
+        self._sample([one.subject for one in ready.values() if one.subject], recorder.manifest)
+
+    def _work(self) -> tuple[dict[int, str], list[KernelRecord], list[KernelRecord]]:
+        """Returns the kernels to skip, with their reasons; those that an earlier command verified, and that are needed
+        again; and those that are still to be verified."""
+        recorder, skipped, again, new = self.recorder, {}, [], []
+        for record in recorder.declared.kernels:
+            if record.id not in recorder.outcomes and (reason := self.bench.why_skip(kernel_of(record))):
+                skipped[record.id] = reason
+            elif recorder.is_verified(record.id):
+                if record.timed or recorder.may_lack_counts(record.id):
+                    again.append(record)
+            elif not recorder.is_settled(record.id):
+                new.append(record)
+        return skipped, again, new
 
     def _variant(self, record: KernelRecord) -> Variant:
         return self.bench.to_build(kernel_of(record).variant)
 
-    def _record(self, kernel: int, outcome: Outcome) -> None:
-        self.folder.append("outcomes.csv", [(kernel, outcome.outcome, outcome.reason)])
-        self._outcomes[kernel] = outcome
-
     def _fail(self, kernel: int, error: KernelError) -> None:
-        log = Path("logs") / f"kernel-{kernel}.log"
-        (self.folder.path / "logs").mkdir(exist_ok=True)
-        (self.folder.path / log).write_text(paths.without_private_paths(f"{error}\n{error.log}\n"), encoding="utf-8")
-        self._record(kernel, Outcome("failed", paths.without_private_paths(f"{error}; see {log}")))
+        self.recorder.add_failure(kernel, error)
+        if self.recorder.is_verified(kernel):
+            name = self.recorder.declared.kernels[kernel].name
+            self.note(f"Warning: {name} keeps its recorded figures and gets no more, since this time {error}")
 
-    def _ready(self, record: KernelRecord, built: Built, seed: int) -> list[Subject]:
-        """Verifies a kernel, and then counts it or makes it ready for timing.
+    def _ready(self, record: KernelRecord, built: Built) -> _Ready:
+        """Verifies a kernel, counts it, and makes it ready for timing if it is timed. It records nothing.
 
-        A kernel that is timed is verified again on resuming, since its library may have been built again.
+        On resuming, a kernel is verified again, since its library may have been built again.
         """
         kernel, runner = kernel_of(record), self.bench.runner if record.timed else self.bench.runner.alone()
+        seed = self.recorder.manifest.seed
         if not built.path:
-            raise KernelError(_NO_BUILD, built.log)
-        if not record.timed and self._outcomes.get(record.id) == Outcome("verified"):
-            return []
+            raise KernelError(NO_BUILD, built.log)
         verify.verify(runner, kernel, built.path, seed)
-        if self._outcomes.get(record.id) != Outcome("verified"):
+        if record.timed:
             size = verify.code_bytes(built.path)
-            counts = (
-                [(CODE_BYTES, 1, size, size, "")] if record.timed else verify.count(runner, kernel, built.path, seed)
-            )
-            kept = [row for row in counts if not _WORDS_OF_A_PHASE.fullmatch(row[0]) or row[0] in self._named]
-            self.folder.append("counts.csv", [(record.id, *row) for row in kept])
-            self._record(record.id, Outcome("verified"))
-        return (
-            [prepare(runner, self.calibration, record.id, kernel, built.path, record.batches, seed)]
-            if record.timed
-            else []
-        )
+            subject = prepare(runner, self.calibration, record.id, kernel, built.path, record.batches, seed)
+            return _Ready([(CODE_BYTES, 1, size, size, "")], subject)
+        counts = verify.count(runner, kernel, built.path, seed)
+        return _Ready([row for row in counts if not _WORDS_OF_A_PHASE.fullmatch(row[0]) or row[0] in self._named])
 
     def _sample(self, subjects: list[Subject], manifest: Manifest) -> None:
-        sampler = Sampler(self.folder, self.bench.runner, self.calibration, self.profile.patience, subjects, self._fail)
+        runner, patience = self.bench.runner, self.profile.patience
+        sampler = Sampler(self.recorder, runner, self.calibration, patience, subjects, self._fail)
         left = [round_ for round_ in range(manifest.rounds) if not sampler.is_done(round_)]
         for done, round_ in enumerate(left):
             self.progress("measure", done, len(left))
@@ -205,7 +244,7 @@ class Run:
     def _mend(self, sampler: Sampler, seconds: int) -> None:
         """Adds rounds of the spoiled kernels, until none is left or the time is spent."""
         end = time.monotonic() + seconds
-        while sampler.has_room and time.monotonic() < end and (kernels := self.spoiled()):
+        while sampler.has_room and time.monotonic() < end and (kernels := sampler.among(self.spoiled())):
             end_of_pass = min(end, time.monotonic() + _SECONDS_OF_A_PASS)
             for _ in range(_ROUNDS_OF_A_PASS):
                 left = max(0.0, end - time.monotonic())

@@ -1,5 +1,6 @@
 """The last stage of a run: it models the cells' kernels, once nothing more is timed."""
 
+from char2.core.errors import install_line
 from char2.measure.bench import Bench
 from char2.operations import kernel_of
 from char2.replay.llvm import find_llvm
@@ -12,11 +13,23 @@ from char2.store.runfolder import RunFolder
 _NOT_SAMPLED = "a smoke run models only one cell of each table on each CPU; a standard run, or --model, has them all"
 
 
-def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> None:
+def _other_tools(recorded: Replays) -> str:
+    tools = " and ".join([f"llvm-mca {recorded.llvm}", *recorded.cross_compilers])
+    return f"The run's models stay as they are. They are from {tools}, and only the same can add to them."
+
+
+def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> str:
+    """Adds the models that the folder lacks. Returns a note if the tools here are not those of its other models."""
     manifest, declared, llvm = folder.manifest(), folder.declarations(), find_llvm()
-    pairs = list(wanted_pairs(declared, manifest.machine.microarchitecture, manifest.profile))
-    if not pairs:
-        return
+    recorded, version = folder.replays() or Replays("", [], {}, {}), llvm.version if llvm else ""
+    known = {(number, cpu): replay for cpu, on_cpu in recorded.replays.items() for number, replay in on_cpu.items()}
+    final = {pair for pair, replay in known.items() if replay.is_final}
+    needed = wanted_pairs(declared, manifest.machine.microarchitecture, manifest.profile)
+    pairs = [(number, cpu, chosen) for number, cpu, chosen in needed if (number, cpu) not in final]
+    if not recorded.admits(version, []):
+        return _other_tools(recorded)
+    if not pairs or (known and not llvm):
+        return ""
     outcomes, kernels = folder.outcomes(len(declared.kernels)), [kernel_of(record) for record in declared.kernels]
     taken = {(number, cpu) for number, cpu, chosen in pairs if chosen or why_no_model(llvm, cpu)}
     left_out, wanted = {}, dict[int, list[str]]()
@@ -32,9 +45,16 @@ def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> None:
     modeller = Modeller(bench, llvm, manifest.seed)
     verified = {kernels[number] for number in wanted if outcomes[number].outcome == "verified"}
     found = modeller.model({kernels[number]: its_cpus for number, its_cpus in wanted.items()}, verified, progress)
+    if not recorded.admits(version, modeller.cross_compilers()):
+        return _other_tools(recorded)
     replays: dict[str, dict[int, Replay]] = {}
     for number, cpu, _ in pairs:
         reason = left_out.get((number, cpu))
-        replays.setdefault(cpu, {})[number] = Replay(reason=reason) if reason else found[kernels[number], cpu]
-    models = {cpu: describe(llvm, cpu) for cpu in replays if llvm and not why_no_model(llvm, cpu)}
-    folder.write_replays(Replays(llvm.version if llvm else "", modeller.cross_compilers(), models, replays))
+        replay = Replay(reason=reason) if reason else found[kernels[number], cpu]
+        # That a tool is missing now says less than the reason that the same LLVM gave before.
+        if not (install_line() in replay.reason and version == recorded.llvm and (number, cpu) in known):
+            replays.setdefault(cpu, {})[number] = replay
+    cpus = dict.fromkeys([*recorded.replays, *replays])
+    models = {cpu: describe(llvm, cpu) for cpu in cpus if llvm and not why_no_model(llvm, cpu)}
+    folder.add_replays(Replays(version, modeller.cross_compilers(), models, replays))
+    return ""

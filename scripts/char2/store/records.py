@@ -227,6 +227,11 @@ class Replay:
     reason: str = ""
     failed: bool = False  # whether the reason is a wrong result or a crash
 
+    @property
+    def is_final(self) -> bool:
+        """A figure or a failure is never replaced. Any other reason may go when the tools change."""
+        return bool(self.cycles) or self.failed
+
 
 @dataclass(frozen=True)
 class Replays:
@@ -234,3 +239,24 @@ class Replays:
     cross_compilers: list[str]
     models: dict[str, str]  # what each CPU's model really is
     replays: dict[str, dict[int, Replay]]  # by CPU and kernel
+
+    @property
+    def has_figures(self) -> bool:
+        return any(replay.cycles for on_cpu in self.replays.values() for replay in on_cpu.values())
+
+    def admits(self, llvm: str, cross_compilers: list[str]) -> bool:
+        """Whether figures from these tools may join its own. The file names its tools once, for all of its figures."""
+        other_compiler = self.cross_compilers and cross_compilers and cross_compilers != self.cross_compilers
+        return not self.has_figures or (llvm == self.llvm and not other_compiler)
+
+    def with_added(self, new: "Replays") -> "Replays":
+        if not self.admits(new.llvm, new.cross_compilers):
+            raise ValueError("figures from other tools cannot join those of a run")
+        replays = {cpu: dict(on_cpu) for cpu, on_cpu in self.replays.items()}
+        for cpu, on_cpu in new.replays.items():
+            for kernel, replay in on_cpu.items():
+                if not replays.setdefault(cpu, {}).get(kernel, Replay()).is_final:
+                    replays[cpu][kernel] = replay
+        if not self.has_figures:
+            return replace(new, replays=replays)
+        return Replays(self.llvm, self.cross_compilers or new.cross_compilers, new.models | self.models, replays)

@@ -4,7 +4,6 @@ import csv
 import itertools
 import json
 import operator
-import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -128,6 +127,7 @@ def _in_full(data: Any) -> Any:
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    whole_rows_only: bool = False  # whether to pass over a last row that a kill or a full disk cut short
 
     def create(self, manifest: Manifest, declarations: Declarations) -> None:
         """The manifest comes last: a folder that has one has all its files."""
@@ -142,16 +142,6 @@ class RunFolder:
     def append(self, name: str, rows: Iterable[Sequence[object]]) -> None:
         with (self.path / name).open("a", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(rows)
-
-    def drop_partial_rows(self) -> None:
-        """Removes what a kill or a full disk left of a row, so that appending can go on."""
-        for name, columns in COLUMNS.items():
-            data = (self.path / name).read_bytes()
-            if not data.removeprefix(b"\xef\xbb\xbf").startswith(",".join(columns).encode()):
-                raise InputError(
-                    f"{self.path / name}, line 1: another program saved this file, so it cannot be resumed"
-                )
-            os.truncate(self.path / name, data.rfind(b"\n") + 1)
 
     def manifest(self) -> Manifest:
         if not (self.path / "manifest.json").is_file():
@@ -173,7 +163,12 @@ class RunFolder:
             raise InputError(f"{self.path / 'declarations.json'}: the kernels are not numbered from 0 in order")
         return declared
 
-    def write_replays(self, replays: Replays) -> None:
+    def add_replays(self, new: Replays) -> None:
+        """Every figure and every failure that the folder has stays."""
+        recorded = self.replays()
+        replays = recorded.with_added(new) if recorded else new
+        if replays == recorded:
+            return
         text = pydantic.TypeAdapter(Replays).dump_json(replays, exclude_defaults=True)
         paths.write_whole(self.path / "replays.json", re.sub(rb'(?<=[{,])(?="\d+":\{)', b"\n", text) + b"\n")
 
@@ -199,7 +194,7 @@ class RunFolder:
 
     def _rows(self, name: str, kernels: int, gaps: Container[str] = ()) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number, in the order of COLUMNS whatever the file's. Only `gaps` may be empty."""
-        sheet, columns = read_sheet(self.path / name, RECORD_LIMIT), COLUMNS[name]
+        sheet, columns = read_sheet(self.path / name, RECORD_LIMIT, self.whole_rows_only), COLUMNS[name]
         rows = sheet.rows()
         line, header = next(rows)
         header = [column.lower() for column in header]
