@@ -16,7 +16,7 @@ from char2.build import install
 from char2.build.builder import Builder
 from char2.build.compilers import choose_compilers
 from char2.cli.destination import new_folder
-from char2.core import paths
+from char2.core import params, paths
 from char2.core.errors import InputError, KernelError
 from char2.core.profiles import PROFILES
 from char2.declare.catalog import declare
@@ -186,6 +186,12 @@ def test_input_at_its_limits_runs_whatever_the_files_name(tmp_path):
 def test_a_formula_that_a_report_could_not_evaluate_is_refused_first(tmp_path, formula, message):
     with pytest.raises(InputError, match=message):
         declared(tmp_path, SMALL_DRIVER.replace(RATIO, formula).encode())
+
+
+def test_a_curve_whose_order_has_60000_digits_is_refused():
+    entry = params.read_curves(params.CURVES_FILE)["sect233r1"] | {"order": "f" * 60_000}
+    with pytest.raises(InputError, match="larger than the number of points"):
+        params.own_curve(entry, "mine.json")
 
 
 def capped():

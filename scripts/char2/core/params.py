@@ -231,6 +231,8 @@ def _curve(name: str, entry: dict[str, Any], field: Field, where: str) -> Curve:
         raise InputError(f"{where}: a, b, gx and gy may have at most {field.m} bits")
     if order.bit_length() < field.m - 16:
         raise InputError(f"{where}: the order needs at least {field.m - 16} bits")
+    if max(order, abs(curve.cofactor)) >> field.m + 1:
+        raise InputError(f"{where}: the order or the cofactor is larger than the number of points can be")
     if curve.koblitz and curve.cofactor != 4 - 2 * a:
         raise InputError(f"{where}: the tau-adic recodings need a Koblitz curve's least cofactor, {4 - 2 * a}")
     return curve
