@@ -1,11 +1,16 @@
+import html
+import io
+
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 from matplotlib.text import Text
+from PIL import Image
 
 from char2.core.errors import InputError
 from char2.declare.entries import Entry
-from char2.report.canvas import canvas, dots, finish
-from char2.report.text import escape_latex, escape_markdown, latex_floats
+from char2.report.canvas import PALETTE, canvas, dots, finish
+from char2.report.text import escape_latex, escape_markdown, latex_floats, markdown_table
 
 FIELD = r"\(\mathbb{F}_{2^{233}}\)"
 
@@ -19,13 +24,33 @@ def test_a_formula_keeps_its_braces_and_dollars_get_a_message_that_names_the_way
 
 def test_a_formula_is_set_and_the_text_around_it_is_not():
     assert escape_latex(f"$5 in {FIELD} & a_b") == r"\$5 in $\mathbb{F}_{2^{233}}$ \& a\_b"
-    assert escape_markdown(f"a_b {FIELD}") == r"a\_b $\mathbb{F}_{2^{233}}$"
+    assert escape_markdown(f"a_b {FIELD}") == r"a\_b $`\mathbb{F}_{2^{233}}`$"
     assert "amssymb" in latex_floats(pd.DataFrame({"": [FIELD], "a": ["1"]}), "Title", "t", [])
 
 
 @pytest.mark.parametrize("formula", [r"\input{other}", "a^b^c", "{", "a % b", "x$y", r"\nosuch", " "])
 def test_what_is_no_plain_formula_stays_text(formula):
     assert escape_latex(rf"\({formula}\)").startswith(r"\textbackslash{}(")
+
+
+@pytest.mark.parametrize("text", ["$5 and $6", "&lt; ~~a~~", "# heading #", "1. item", "> a", "- a", r"\(|k| < 2^m\)"])
+def test_markdown_renders_as_it_was_typed(text):
+    render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
+    shown = html.escape(text).replace("$", "<span>$</span>").replace(r"\(", "$<code>").replace(r"\)", "</code>$")
+    assert f"<li>{shown}</li>" in render(f"- {escape_markdown(text)}")
+    assert f"<h1>{shown}</h1>" in render(f"# {escape_markdown(text)}")
+    assert render(markdown_table(pd.DataFrame({text: [text]}))).count(f">{shown}</t") == 2
+
+
+def test_a_png_keeps_a_pale_band_as_it_was_drawn():
+    with canvas() as figure:
+        axes = figure.subplots()
+        axes.axvspan(0, 1, color="#F0F0F0")
+        for place, colour in enumerate(PALETTE):
+            axes.plot([0, 2], [0, place], "o--", color=colour)
+        with Image.open(io.BytesIO(finish(figure, ["Title"]))) as image:
+            areas = {colour: area for area, colour in image.convert("RGB").getcolors()}
+    assert min(areas[240, 240, 240], areas[255, 255, 255]) > 50_000
 
 
 def test_a_plot_sets_formulas_in_embedded_outline_fonts(tmp_path):

@@ -218,7 +218,7 @@ def test_awkward_text_stays_text(tmp_path, small_run):
     declared["errata"] = f"![a](http://example.org/a.png) [b](http://example.org) {AWKWARD}"
     (run / "declarations.json").write_text(json.dumps(declared))
     write_report(run)
-    assert r"\[a\_b] 100% & $x^2$ \| {\\bad}" in (run / "tables/mine.md").read_text()
+    assert r"\[a\_b] 100% & <span>$</span>x^2<span>$</span> \| {\\bad}" in (run / "tables/mine.md").read_text()
     assert page_of(run).text.count(AWKWARD) >= 9
     assert rows_of(run / "tables/mine.csv")[0]["label"] == rows_of(run / "claims.csv")[0]["statement"] == f"'{AWKWARD}"
     assert not [row for path in run.rglob("*.csv") for row in rows_of(path) if AWKWARD in row.values()]

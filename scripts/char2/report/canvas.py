@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -29,7 +30,8 @@ MARKERS = "osv^DPX*"
 _STYLE: Any = {"font.size": 9, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 _STYLE["pdf.fonttype"] = 42  # embedded TrueType: publishers refuse Type 3, which is the default
 _LONGEST_LABEL, _LONGEST_TITLE = 90, 400
-_DPI, _COLOURS = 100, 40
+_DPI = 100
+_BLENDS, _EXACT = 40, 24  # colours of a palette: those for the edges of shapes, and those that are kept as drawn
 _PANELS_ACROSS = 4
 _WIDE_RANGE = 12  # of values, beyond which the axis is logarithmic
 _TALLEST = 150  # inches
@@ -61,6 +63,20 @@ def _set_mathematics(figure: Figure) -> None:
             text.set(text=marked(text.get_text()), parse_math=True)
 
 
+def _with_palette(image: Image.Image) -> Image.Image:
+    """The commonest colours stay exact, since a quantizer alone may merge a pale band with the white around it."""
+    blended = image.quantize(_BLENDS, Image.Quantize.MAXCOVERAGE)
+    places, palette = np.array(blended), (blended.getpalette() or [])[: 3 * _BLENDS]
+    pixels = np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
+    colours, areas = np.unique(pixels, return_counts=True)
+    for colour in colours[np.argsort(-areas, kind="stable")[:_EXACT]]:
+        places[pixels == colour] = len(palette) // 3
+        palette += int(colour).to_bytes(4, "little")[:3]
+    exact = Image.fromarray(places)
+    exact.putpalette(palette)
+    return exact
+
+
 def finish(figure: Figure, titles: list[str], files: Path | None = None) -> bytes:
     """Adds the titles and the legend, and gives the PNG. If `files` names them, it and a PDF are saved."""
     width = int(14 * figure.get_figwidth())
@@ -83,7 +99,7 @@ def finish(figure: Figure, titles: list[str], files: Path | None = None) -> byte
     drawn, small = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", dpi=_DPI, pil_kwargs={"compress_level": 0})
     with Image.open(drawn) as image:  # with a palette it takes a third of the space
-        image.convert("RGB").quantize(_COLOURS, Image.Quantize.MAXCOVERAGE).save(small, "png", optimize=True)
+        _with_palette(image.convert("RGB")).save(small, "png", optimize=True)
     if files:
         figure.set_layout_engine("none")  # it is laid out already
         files.with_name(f"{files.name}.png").write_bytes(small.getvalue())

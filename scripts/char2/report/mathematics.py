@@ -27,12 +27,12 @@ def has_mathematics(text: str) -> bool:
     return any(_is_sound(match[1]) for match in MATHEMATICS.finditer(text))
 
 
-def in_dollars(text: str, escape: Callable[[str], str]) -> str:
-    """As LaTeX, Markdown and matplotlib all mark it. `escape` is for the rest."""
+def in_dollars(text: str, escape: Callable[[str], str], form: Callable[[str], str] = "${}$".format) -> str:
+    """`form` marks a formula, by default as LaTeX and matplotlib do. `escape` is for the rest."""
     parts, done = [], 0
     for match in MATHEMATICS.finditer(text):
         if _is_sound(match[1]):
-            parts += [escape(text[done : match.start()]), f"${match[1].strip()}$"]
+            parts += [escape(text[done : match.start()]), form(match[1].strip())]
             done = match.end()
     return "".join([*parts, escape(text[done:])])
 

@@ -50,14 +50,34 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     safe.to_csv(path, index=False, lineterminator="\n", encoding="utf-8", float_format=_float)
 
 
+def _plain_markdown(text: str) -> str:
+    """GitHub looks for mathematics after it has undone backslashes, and so asks for a span around a dollar sign."""
+    return re.sub(r"[\\*_`\[|<~]|&(?=#?\w+;)", r"\\\g<0>", text).replace("$", "<span>$</span>")
+
+
+def _inline_markdown(text: str, bar: str) -> str:
+    """A formula stands in backticks within its dollars, where GitHub takes none of its characters for Markdown."""
+
+    def form(formula: str) -> str:
+        return "$`" + formula.replace("`", r"\text{'}").replace("|", bar) + "`$"
+
+    return in_dollars(" ".join(text.split()), _plain_markdown, form)
+
+
 def escape_markdown(text: str) -> str:
-    marked = in_dollars(" ".join(text.split()), lambda plain: re.sub(r"([\\*_`\[])", r"\\\1", plain))
-    return re.sub(r"([|<])", r"\\\1", marked)
+    """For a heading or an item of a list, where a mark at either end could start a block or close the heading."""
+    marked = re.sub(r"^(\d+(?=[.)](?: |$))|(?=[#>+-]))", r"\1\\", _inline_markdown(text, "|"))
+    return re.sub(r"(?<= )#+$", r"\\\g<0>", marked)
+
+
+def _escape_cell(text: str) -> str:
+    """A table takes the backslash from before each bar, even within a formula."""
+    return _inline_markdown(text, r"\|")
 
 
 def markdown_table(frame: pd.DataFrame, figures: bool = True) -> str:
     align = ["left", *["right" if figures else "left"] * (len(frame.columns) - 1)]
-    safe = frame.map(escape_markdown).rename(columns=escape_markdown)
+    safe = frame.map(_escape_cell).rename(columns=_escape_cell)
     return safe.to_markdown(index=False, disable_numparse=True, colalign=align if len(frame) else None)
 
 
