@@ -20,6 +20,7 @@ from char2.core import params, paths
 from char2.core.errors import InputError, KernelError
 from char2.core.profiles import PROFILES
 from char2.declare.catalog import declare
+from char2.declare.published import read_published
 from char2.measure.bench import target_for
 from char2.measure.cases import random_cases
 from char2.measure.check import check
@@ -29,7 +30,7 @@ from char2.oracle.vectors import read_vectors
 from char2.report.findings import analyse
 from char2.store.runfolder import COLUMNS, RunFolder, check_size
 from mock_machine import tool, write
-from support import SMALL_DRIVER, cells_of, char2, kernel, library, recorded_copy
+from support import SMALL_DRIVER, cells_of, char2, edit, kernel, library, recorded_copy
 from test_input import TARGET, declared
 from westmere import MANIFEST, westmere
 
@@ -192,6 +193,25 @@ def test_a_curve_whose_order_has_60000_digits_is_refused():
     entry = params.read_curves(params.CURVES_FILE)["sect233r1"] | {"order": "f" * 60_000}
     with pytest.raises(InputError, match="larger than the number of points"):
         params.own_curve(entry, "mine.json")
+
+
+@pytest.mark.parametrize("place", ["field = {}", "field = 233\nw = {}", "field = 233\nlet = {{ a = [{}] }}"])
+def test_a_drivers_number_of_60000_digits_is_refused(tmp_path, place):
+    with pytest.raises(InputError, match="beyond TOML's limit of 64 bits"):
+        declared(tmp_path, SMALL_DRIVER.replace("field = 233", place.format("0x" + "f" * 60_000)).encode())
+
+
+def test_a_published_number_that_no_float_holds_is_refused(tmp_path):
+    (tmp_path / "mine.csv").write_text(f"row,cost\nmul,{'9' * 400}\n")
+    with pytest.raises(InputError, match=r"line 2: .* limit of 100 characters"):
+        read_published(tmp_path / "mine.csv", ["mul"], ["cost"])
+
+
+def test_a_recorded_number_that_no_float_holds_is_refused(tmp_path, small_run):
+    run = recorded_copy(small_run, tmp_path / "run")
+    edit(run / "manifest.json", '"calibration_cycles": ', f'"calibration_cycles": {"9" * 400}')
+    with pytest.raises(InputError, match=r"manifest.json: damaged: .* too long"):
+        RunFolder(run).manifest()
 
 
 def capped():

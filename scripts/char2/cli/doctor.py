@@ -72,7 +72,8 @@ def _modelling(machine: Machine) -> Iterator[Line]:
         yield "llvm-mca", "missing, so no cell is modelled on its paper's CPU", LLVM_LINE
     else:
         reason = why_no_model(llvm, machine.microarchitecture)
-        yield "llvm-mca", llvm.version + (f"; {reason}, so a run cannot measure the model's error" * bool(reason)), ""
+        problem = f"; {reason}, so a run cannot measure the model's error" if reason else ""
+        yield "llvm-mca", (llvm.version or "found") + problem, ""
     for architecture in isa.BASELINE.keys() - {machine.architecture}:
         lacking = lacks_emulation(machine.architecture, architecture)
         finding = f"missing, so no cell for {architecture} is modelled" if lacking else f"found, for {architecture}"

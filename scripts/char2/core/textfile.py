@@ -12,6 +12,7 @@ from char2.core.errors import InputError, shorten
 MEGABYTE = 1 << 20
 FILE_LIMIT = 16 * MEGABYTE
 LINE_LIMIT = 1 << 16
+_LONGEST_NUMBER = 100  # characters, in a CSV file
 MATHEMATICS = re.compile(r"\\\((.{1,1000}?)\\\)")  # in a driver's text
 
 _MARKS = (
@@ -95,6 +96,8 @@ class Sheet:
         match = re.fullmatch(r"[-+]?(\d*)(?:([.,])(\d+))?", text, re.ASCII)
         if not match or not (match[1] or match[3]):
             raise self.error(line, f"'{shorten(text)}' is not a plain number")
+        if len(text) > _LONGEST_NUMBER:
+            raise self.error(line, f"'{shorten(text)}' is longer than a number's limit of {_LONGEST_NUMBER} characters")
         foreign = {",": ",", ";": ".", "\t": ","}[self.delimiter]
         if match[2] == foreign and len(match[3]) == 3 and 1 <= len(match[1].lstrip("0")) <= 3:
             raise self.error(

@@ -11,7 +11,7 @@ from typing import Any, Union
 
 import pydantic
 
-from char2.core.errors import InputError, unknown
+from char2.core.errors import InputError, shorten, unknown
 from char2.core.textfile import LINE_LIMIT, MATHEMATICS, read_text
 
 Keys = Mapping[str, Any]  # each key's type, for pydantic
@@ -103,13 +103,27 @@ class Entry:
         return name
 
 
+def _check_numbers(value: object, path: Path, key: str = "") -> None:
+    """TOML's integers have 64 bits, but the reader takes any, and some are too long even to print."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            _check_numbers(item, path, name)
+    elif isinstance(value, list):
+        for item in value:
+            _check_numbers(item, path, key)
+    elif isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise InputError(f"{path}: '{shorten(key)}' has a whole number beyond TOML's limit of 64 bits")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if long_key := _LONG_KEY.search(text):  # the reader's memory grows with the square of its parts
         line = text.count("\n", 0, long_key.start()) + 1
         raise InputError(f"{path}, line {line}: a key is nested beyond the limit of {_DEEPEST}")
     try:
-        return tomllib.loads(text)
+        found = tomllib.loads(text)
+        _check_numbers(found, path)
+        return found
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     except (RecursionError, ValueError):

@@ -135,7 +135,7 @@ class CellRecord:
     skip: str = ""
     unit: str = "time"  # which stands for the unit of the run's clock
     scale: float = 1
-    digits: int = 1
+    digits: Annotated[int, Field(ge=0, le=9)] = 1
     published: Annotated[str, Field(pattern=r"^[-+]?(\d*\.?\d+|inf)?$")] = ""
     published_formula: str = ""
     sweep: dict[int, int] = field(default_factory=dict)  # the kernel for each n

@@ -116,6 +116,12 @@ def _declarations_text(declarations: Declarations) -> str:
     return text(data)
 
 
+def _whole_number(text: str) -> int:
+    if abs(number := int(text)) >> 64:
+        raise ValueError("no run records a number beyond 64 bits")
+    return number
+
+
 def _in_full(data: Any) -> Any:
     """What is malformed is left for the validation to name."""
     with suppress(LookupError, TypeError):
@@ -179,7 +185,7 @@ class RunFolder:
 
     def _json(self, name: str) -> object:
         try:
-            return json.loads(read_text(self.path / name, RECORD_LIMIT))
+            return json.loads(read_text(self.path / name, RECORD_LIMIT), parse_int=_whole_number)
         except json.JSONDecodeError as error:
             raise InputError(f"{self.path / name}, line {error.lineno}: damaged: {error.msg}") from None
         except (RecursionError, ValueError):
