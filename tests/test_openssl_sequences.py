@@ -141,12 +141,13 @@ def test_sequences_under_the_sanitizers(bench, tmp_path):
 
 @pytest.mark.parametrize("name", HOSTS)
 @pytest.mark.parametrize("curve", [B233, "P-256"])
-def test_a_changed_key_is_stale_only_where_any_second_provider_has_it_so(bench, tmp_path, name, curve):
+def test_a_copy_of_a_key_misleads_only_where_it_misleads_any_second_provider(bench, tmp_path, name, curve):
     host = HOSTS[name]
     alone, ours = programs(set_up(bench, tmp_path, host.module), host, "changed_key.c")
     assert ours(f"{curve} file").out == alone(f"{curve} file").out == alone(f"{curve} default").out == "new\n"
-    for origin in ("default", "EC_KEY"):
-        assert ours(f"{curve} {origin}").out == alone(f"{curve} {origin} {'second' * host.is_served}").out
+    assert alone(f"{curve} properties").out + alone(f"{curve} method").out == "new\nobeyed\n"
+    for scene in ("default", "properties", "EC_KEY", "method"):
+        assert ours(f"{curve} {scene}").out == alone(f"{curve} {scene} {'second' * host.is_served}").out
 
 
 @dataclass(frozen=True)
@@ -223,6 +224,7 @@ FAULTS = [
     ("decoder", "    adopt(decoding->provider, *(EC_KEY **)reference->data);\n", ""),
     ("decoder", "    return preferred;", "    return !preferred;"),
     ("decoder", 'OSSL_DECODER_free(OSSL_DECODER_fetch(provider->service.library, "EC", "provider=default"));', ""),
+    ("", "release(stock, 0);", "release(stock, 1);"),
     ("exchange", "        ERR_pop();", "        (void)0;"),
     ("algorithms", 'strcspn(names, ":-")', 'strcspn(names, ":")'),
     ("algorithms", '{OSSL_OP_KEM, "EC", NULL}', '{OSSL_OP_KEM, "none", NULL}'),

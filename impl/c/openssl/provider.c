@@ -50,15 +50,18 @@ static int get(void *context, OSSL_PARAM params[])
            (!build || OSSL_PARAM_set_utf8_ptr(build, backend)) && (!status || OSSL_PARAM_set_int(status, 1));
 }
 
+/* This runs when the last key is freed, which may be after the library context or after OpenSSL's exit handler. So it
+ * only drops its reference to the stock provider: OSSL_PROVIDER_unload would also read that context. */
 static void teardown(void *context)
 {
     struct provider *provider = provider_of_context(context);
     if (!provider)
         return;
-    OSSL_PROVIDER *stock = provider->stock;
+    const OSSL_CORE_HANDLE *stock = (const OSSL_CORE_HANDLE *)provider->stock;
+    OSSL_FUNC_provider_free_fn *release = provider->release;
     service_stop(&provider->service);
     provider_retire(provider);
-    OSSL_PROVIDER_unload(stock);
+    release(stock, 0);
 }
 
 static bool read_settings(struct provider *provider, const OSSL_CORE_HANDLE *handle, const OSSL_DISPATCH *core)
@@ -128,6 +131,7 @@ __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HA
         return again ? serve_nothing("it is already loaded under another name") : 0;
     }
     provider->stock = stock;
+    provider->release = OSSL_FUNC_provider_free(find_entry(core, OSSL_FUNC_PROVIDER_FREE));
     provider->service = (struct service){.library = library};
     provider->method = method_new();
     if (!provider->method || !read_settings(provider, handle, core) || !list_algorithms(stock)) {

@@ -13,12 +13,14 @@ __attribute__((weak)) int ERR_pop(void); /* NULL before OpenSSL 3.3 */
 
 static OSSL_FUNC_keyexch_derive_fn *stock_derive;
 
+/* Only its text tells. So an error of the program's own, from fetching something by one of these names, goes too. */
 static bool last_error_is_that_one(void)
 {
     const char *text = "";
     const unsigned long error = ERR_peek_last_error_data(&text, NULL);
     return ERR_GET_LIB(error) == ERR_LIB_EVP && ERR_GET_REASON(error) == ERR_R_UNSUPPORTED &&
-           (strcasestr(text, "Algorithm (AES :") || strcasestr(text, "Algorithm (GENERIC-SECRET :"));
+           (strcasestr(text, "Algorithm (AES :") || strstr(text, "Algorithm (2.16.840.1.101.3.4.1 :") ||
+            strcasestr(text, "Algorithm (GENERIC-SECRET :"));
 }
 
 static int derive(void *exchange, unsigned char *secret, size_t *length, size_t room)

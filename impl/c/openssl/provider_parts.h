@@ -27,6 +27,7 @@ struct provider {
     _Atomic(EC_KEY_METHOD *) method; /* of its keys */
     const char *name;                /* under which it was loaded */
     OSSL_PROVIDER *stock;
+    OSSL_FUNC_provider_free_fn *release; /* OpenSSL's, for the reference to it */
     struct service service;
     struct provider *next;
 };

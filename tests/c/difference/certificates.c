@@ -3,6 +3,7 @@
 #include "difference.h"
 
 #include <openssl/cms.h>
+#include <openssl/pkcs7.h>
 
 static X509_NAME *the_name(void)
 {
@@ -137,6 +138,18 @@ static void sign_content(const struct key *key, X509 *certificate, BIO *content)
     CMS_ContentInfo_free(message);
 }
 
+static void sign_content_as_pkcs7(const struct key *key, X509 *certificate, BIO *content)
+{
+    const int flags = PKCS7_BINARY | PKCS7_NOVERIFY | PKCS7_NOATTR;
+    PKCS7 *message = MADE(PKCS7_sign_ex(certificate, key->object, NULL, content, flags, library, NULL));
+    if (!message)
+        return;
+    const PKCS7_SIGNER_INFO *signer = sk_PKCS7_SIGNER_INFO_value(PKCS7_get_signer_info(message), 0);
+    replace_signature(signer->enc_digest, key, MESSAGE, CONTENT_BYTES);
+    SHOW(PKCS7_verify(message, NULL, NULL, NULL, NULL, flags));
+    PKCS7_free(message);
+}
+
 static void seal_content(const struct key *key, X509 *certificate, BIO *content)
 {
     STACK_OF(X509) *recipients = sk_X509_new_null();
@@ -166,6 +179,8 @@ void use_cms(void)
     BIO *content = BIO_new_mem_buf(MESSAGE, CONTENT_BYTES);
     if (certificate && one_in(3) && has_sound_point(key))
         seal_content(key, certificate, content);
+    else if (certificate && one_in(4))
+        sign_content_as_pkcs7(key, certificate, content);
     else if (certificate)
         sign_content(key, certificate, content);
     BIO_free(content);

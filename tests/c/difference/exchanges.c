@@ -52,7 +52,8 @@ static void derive_symmetric_key(void)
 #if SINCE(3, 6)
     const unsigned char *secret;
     size_t length;
-    const char *type = one_in(2) ? "AES" : "GENERIC-SECRET";
+    static const char *const types[] = {"AES", "GENERIC-SECRET", "2.16.840.1.101.3.4.1"};
+    const char *type = PICK(types);
     EVP_SKEY *key = EVP_PKEY_derive_SKEY(context, NULL, type, NULL, 16 << below(2), NULL);
     if (!key)
         ERR_clear_error(); /* OpenSSL reports a failure otherwise for any provider that has no symmetric keys */

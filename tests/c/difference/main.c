@@ -83,6 +83,10 @@ static void run_sequence(uint64_t seed, long length, char **names, size_t count)
         PICK(steps)();
     end_signatures();
     end_exchanges();
+    if (one_in(2)) { /* OpenSSL forbids this order, but lets it pass */
+        OSSL_LIB_CTX_free(library);
+        library = NULL;
+    }
     for (int i = 0; i < KEYS; i++) {
         EVP_PKEY_free(keys[i].object);
         keys[i].object = NULL;
@@ -122,7 +126,9 @@ int main(int argc, char **argv)
     const uint64_t first = strtoull(argv[1], NULL, 10), sequences = strtoull(argv[2], NULL, 10);
     for (uint64_t seed = first; seed < first + sequences; seed++)
         run_sequence(seed, strtol(argv[3], NULL, 10), argv + 4, (size_t)argc - 4);
+    EVP_PKEY *global = EVP_EC_gen("P-256"); /* as a C++ program's, it is freed after OpenSSL's exit handler */
     OPENSSL_cleanup();
+    EVP_PKEY_free(global);
     printf("allocations left: %ld\n", SINCE(4, 0) ? 0 : allocations); /* OpenSSL 4 cleans up only at exit */
     return 0;
 }

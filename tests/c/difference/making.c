@@ -4,6 +4,7 @@
 #include <openssl/decoder.h>
 #include <openssl/param_build.h>
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
 #include <openssl/store.h>
 
 static const int SELECTIONS[] = {EVP_PKEY_KEYPAIR, EVP_PKEY_KEYPAIR,    EVP_PKEY_KEYPAIR,
@@ -190,6 +191,16 @@ static EVP_PKEY *from_certificate(EVP_PKEY *source)
     return key;
 }
 
+static EVP_PKEY *from_pkcs12(EVP_PKEY *source)
+{
+    EVP_PKEY *key = NULL;
+    PKCS12 *file = MADE(PKCS12_create_ex("word", NULL, source, NULL, NULL, 0, 0, 1, 1, 0, library, NULL));
+    if (file)
+        SHOW(PKCS12_parse(file, "word", &key, NULL, NULL));
+    PKCS12_free(file);
+    return key;
+}
+
 static void set_point(struct key *key)
 {
     const int owner = (int)below(OWNERS);
@@ -213,7 +224,7 @@ static EVP_PKEY *from_parameters(struct key *wanted, const EVP_PKEY *source)
 static EVP_PKEY *from_another(struct key *wanted, EVP_PKEY *source)
 {
     OSSL_PARAM *params = NULL;
-    switch (below(8)) {
+    switch (below(9)) {
     case 0:
         return MADE(EVP_PKEY_dup(source));
     case 1:
@@ -223,6 +234,8 @@ static EVP_PKEY *from_another(struct key *wanted, EVP_PKEY *source)
         return from_parameters(wanted, source);
     case 3:
         return from_certificate(source);
+    case 4:
+        return from_pkcs12(source);
     default:
         return from_file(source);
     }
