@@ -10,6 +10,7 @@ from functools import cache
 import pytest
 
 from char2.replay.llvm import find_llvm
+from char2.replay.models import why_no_model
 from char2.replay.repertoire import examples_of, first_lacking, require_all
 from char2.replay.tools import ModelError
 from support import char2, lacking, need, rows_of
@@ -151,6 +152,17 @@ def test_a_long_latency_that_was_measured_is_a_figure_and_so_is_a_call(llvm):
 def test_borrowed_tables_have_no_figure_for_what_their_own_cpu_lacks(llvm, cpu, line, lender):
     assert refusal(llvm, cpu, line).endswith(f"'{line}' on {cpu}, for which it uses the tables of {lender}")
     assert refusal(llvm, cpu, "nop") == ""
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_every_cpu_that_llvm_models_takes_a_plain_addition(llvm):
+    plain = {"x86_64": "addq %rax, %rbx", "aarch64": "add x0, x1, x2"}
+    plain = {architecture: examples(llvm, architecture, line) for architecture, line in plain.items()}
+    modelled = [cpu for cpu in llvm.cpus() if not why_no_model(llvm, cpu)]
+    assert len(modelled) > 60
+    for cpu in modelled:
+        require_all(llvm, cpu, plain[llvm.cpus()[cpu][1]])
 
 
 SQUARING_BY_PDEP = """\

@@ -20,6 +20,7 @@ from char2.measure.runner import Runner
 from char2.replay import modelling
 from char2.replay.llvm import find_llvm
 from char2.replay.modeller import Modeller
+from char2.replay.tools import ToolError
 from char2.store.recorder import Recorder
 from char2.store.records import Replay, Replays
 from char2.store.runfolder import COLUMNS, Outcome, RunFolder, source_hash
@@ -246,7 +247,7 @@ def modelled(finished, monkeypatch):
     monkeypatch.setenv("CHAR2_LLVM_MCA", "")
     folder = RunFolder(finished)
     edit_json(finished / "declarations.json", lambda declared: declared.update(modelled_on=["haswell"]))
-    answer_with(monkeypatch, Replay(reason="llvm-mca crashed"))
+    answer_with(monkeypatch, Replay(reason=str(ToolError("llvm-mca", "it crashed"))))
     resume(finished)
     folder.add_replays(
         replace(folder.replays(), cross_compilers=["gcc 12"], replays={"haswell": {first(finished): Replay(7.0)}})
@@ -277,6 +278,21 @@ def test_other_tools_leave_the_models_as_they_are(modelled, monkeypatch, capsys,
     resume(modelled)
     assert (modelled / "replays.json").read_bytes() == before
     assert ("models stay as they are" in capsys.readouterr().err) == (change != "no emulator")
+
+
+def test_a_failing_tool_gives_way_to_a_real_reason_and_never_the_reverse(modelled, monkeypatch, capsys):
+    def reasons():
+        return {replay.reason for replay in RunFolder(modelled).replays().replays["haswell"].values()} - {""}
+
+    for reason in ("it lacks PDEP", str(ToolError("llvm-mca", "it hung")), install_line("qemu-user")):
+        answer_with(monkeypatch, Replay(reason=reason))
+        resume(modelled)
+        assert reasons() == {"it lacks PDEP"}
+    before, broken = files_of(modelled), replace(find_llvm(), version="", failure="it crashed")
+    monkeypatch.setattr(modelling, "find_llvm", lambda: broken)
+    resume(modelled)
+    assert files_of(modelled) == before
+    assert "llvm-mca failed: it crashed" in " ".join(capsys.readouterr().err.split())
 
 
 def test_the_same_tools_add_only_the_missing_models(modelled, monkeypatch):

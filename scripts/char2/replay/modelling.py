@@ -18,6 +18,11 @@ def _other_tools(recorded: Replays) -> str:
     return f"The run's models stay as they are. They are from {tools}, and only the same can add to them."
 
 
+def _blames_a_tool(replay: Replay) -> bool:
+    """Whether its reason is that a tool was missing or failed. Any other reason holds as long as LLVM is the same."""
+    return any(words in replay.reason for words in (install_line(), " failed: ", " cannot compile it"))
+
+
 def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> str:
     """Adds the models that the folder lacks. Returns a note if the tools here are not those of its other models."""
     manifest, declared, llvm = folder.manifest(), folder.declarations(), find_llvm()
@@ -26,6 +31,8 @@ def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> str:
     final = {pair for pair, replay in known.items() if replay.is_final}
     needed = wanted_pairs(declared, manifest.machine.microarchitecture, manifest.profile)
     pairs = [(number, cpu, chosen) for number, cpu, chosen in needed if (number, cpu) not in final]
+    if known and llvm and llvm.failure:
+        return f"The run's models stay as they are, since llvm-mca failed: {llvm.failure}"
     if not recorded.admits(version, []):
         return _other_tools(recorded)
     if not pairs or (known and not llvm):
@@ -51,8 +58,8 @@ def model_run(folder: RunFolder, bench: Bench, progress: Progress) -> str:
     for number, cpu, _ in pairs:
         reason = left_out.get((number, cpu))
         replay = Replay(reason=reason) if reason else found[kernels[number], cpu]
-        # That a tool is missing now says less than the reason that the same LLVM gave before.
-        if not (install_line() in replay.reason and version == recorded.llvm and (number, cpu) in known):
+        earlier = known.get((number, cpu)) if version == recorded.llvm else None
+        if not earlier or replay.is_final or (_blames_a_tool(earlier) and not _blames_a_tool(replay)):
             replays.setdefault(cpu, {})[number] = replay
     cpus = dict.fromkeys([*recorded.replays, *replays])
     models = {cpu: describe(llvm, cpu) for cpu in cpus if llvm and not why_no_model(llvm, cpu)}

@@ -38,7 +38,7 @@ _WRITTEN_FOR = {
     "CortexA510": "cortex_a510",
     "N2": "neoverse_n2",
     "V2": "neoverse_v2",
-    "Cy": "cyclone",
+    "Cy": "a7",
     "Falkor": "falkor",
     "Ampere1": "ampere1",
 }
@@ -141,6 +141,8 @@ def require_all(llvm: Llvm, cpu: str, examples: Sequence[Example]) -> None:
     if lacking := first_lacking(llvm, cpu, new):
         raise ModelError(f"{label(cpu)} lacks the instruction '{lacking.text}'")
     lender = _WRITTEN_FOR.get(llvm.tables_of(cpu), cpu)
+    if lender not in llvm.cpus():
+        raise ModelError(f"LLVM {llvm.version} models {label(cpu)} by the tables of {lender}, which it does not list")
     if lender != cpu and (lacking := first_lacking(llvm, lender, new)):
         raise llvm.no_figures(f"'{lacking.text}'", cpu, f", for which it uses the tables of {label(lender)}")
     # The figures that count are those of what is replayed: a call, for example, is replayed as a jump.
