@@ -38,7 +38,7 @@ CHOSEN = [
     TRIED,
     User("409", replaced="mul=overlong"),
     User("571", replaced="mul=unreduced", not_inlined="mul", load_bits=512, isa="avx512"),
-    User("283", replaced="mul=unreduced", not_inlined="mul", load_bits=256),
+    User("283", replaced="mul=unreduced", not_inlined="mul", load_bits=256, word_stores="mul"),
     SliceCurve("251", "curve2251", isa="avx2"),
     SliceField("113", isa="portable", flavour="counting"),
     SlicePoly(isa="avx512"),

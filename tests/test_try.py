@@ -306,7 +306,9 @@ def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, 
     shop = Workshop(bench.builder, User(field, isa=level, compiler=list(bench.builder.compilers)[compiler]), "wide.S")
     code = shop.compile(Files([tmp_path / "wide.S"], [], []).read()).code
     assert shop.variant_of(code, lambda level: "this CPU lacks it").load_bits == 128
-    ours = shop.variant_of(code, lambda level: "").on({"mul": "unreduced"}).like_for_like()
+    yours = shop.variant_of(code, lambda level: "").on({"mul": "unreduced"})
+    assert (yours.load_bits, yours.like_for_like().load_bits) == (bits, 128)
+    ours = replace(yours.like_for_like(), load_bits=bits)  # whose products are right
     listing = subprocess.check_output([need("objdump"), "-d", "-Mintel", library(bench, ours)], text=True)
     callers = [text for text in listing.split("\n\n") if re.search(r"call .*<char2_user_mul", text)]
     storing = [text for text in callers if "<mul_each" not in text]
@@ -315,6 +317,30 @@ def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, 
     if not bench.lacks(level) and not bench.lacks(needed):
         verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
         verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
+
+
+@pytest.mark.parametrize(
+    ("field", "body", "load_bits", "word_stores"),
+    [
+        ("233", "vlddqu (%rsi), %ymm0; vmovdqu %ymm0, (%rdi)", 256, ""),
+        ("233", "movq %rax, (%rdi); pextrq $1, %xmm0, 8(%rdi)", 128, "mul"),
+        ("233", "movq %rax, 8(%rsp); cmpq %rax, (%rsi); movdqa %xmm0, (%rdi)", 128, ""),
+        ("163", "movdqa %xmm0, (%rdi); movq %rax, 16(%rdi)", 128, ""),
+        ("163", "1: movq %rax, (%rdi,%rcx,8); loop 1b", 128, "mul"),
+    ],
+)
+def test_the_widths_of_loads_and_stores_are_found(tmp_path, bench, field, body, load_bits, word_stores):
+    if bench.machine.architecture != "x86_64":
+        pytest.skip("it is x86 assembly")
+    (source,) = compiled_from(tmp_path, bench, {"mine.S": ASSEMBLY % f"{body}; ret"}, field)[1].code.sources
+    assert (source.load_bits, source.word_stores) == (load_bits, word_stores)
+
+
+@pytest.mark.parametrize("form", ["unreduced", pytest.param("reduced", marks=RARELY)])
+def test_results_that_are_read_word_by_word_are_right(bench, form):
+    ours = replace(plain(bench, "163"), not_inlined="mul", word_stores="mul sqr").on({"mul": form, "sqr": "reduced"})
+    verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
+    verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
 
 
 def test_c_that_loads_more_than_the_level_can_is_timed_as_a_call(tmp_path, bench):

@@ -22,14 +22,14 @@ INLINE void clear_padding(fe *a)
 }
 
 /* A result that is not REDUCED is not yet fit to be an operand, so our part of its reduction is timed with it. */
-INLINE void unary(unary_function *function, int form, fe *out, const fe *in)
+INLINE void unary(unary_function *function, int form, bool by_words, fe *out, const fe *in)
 {
     words R;
     if (form == REDUCED) {
         function(words_at(out), words_at(in));
     } else {
         function(R.w, words_at(in));
-        *out = result_of(R.w, form);
+        *out = result_of(R.w, form, by_words);
     }
 }
 
@@ -56,7 +56,7 @@ INLINE void mul(fe *out, const fe *in)
 INLINE void sqr(fe *out, const fe *in)
 {
     if (SQR_FORM)
-        unary(char2_user_sqr, SQR_FORM, out, in);
+        unary(char2_user_sqr, SQR_FORM, SQR_STORES_WORDS, out, in);
     else
         *out = fe_sqr(*in);
 }
@@ -64,7 +64,7 @@ INLINE void sqr(fe *out, const fe *in)
 INLINE void square_root(fe *out, const fe *in)
 {
     if (SQRT_FORM)
-        unary(char2_user_sqrt, SQRT_FORM, out, in);
+        unary(char2_user_sqrt, SQRT_FORM, SQRT_STORES_WORDS, out, in);
     else
         *out = fe_sqrt(*in);
 }
@@ -72,7 +72,7 @@ INLINE void square_root(fe *out, const fe *in)
 INLINE void half_trace(fe *out, const fe *in)
 {
     if (HALFTRACE_FORM)
-        unary(char2_user_halftrace, HALFTRACE_FORM, out, in);
+        unary(char2_user_halftrace, HALFTRACE_FORM, HALFTRACE_STORES_WORDS, out, in);
     else
         *out = fe_half_trace_var(*in);
 }
@@ -81,7 +81,7 @@ INLINE void half_trace(fe *out, const fe *in)
 INLINE void invert(fe *out, const fe *in)
 {
     if (INV_FORM && !fe_is_zero(*in))
-        unary(char2_user_inv, INV_FORM, out, in);
+        unary(char2_user_inv, INV_FORM, INV_STORES_WORDS, out, in);
     else
         *out = INV_FORM ? fe_zero() : fe_invert_var(*in);
 }
@@ -192,7 +192,7 @@ INLINE affine own_method(scalar k, const affine *P, UNUSED method_options option
     store_operand(&Px, P->x.v, true);
     store_operand(&Py, P->y.v, true);
     char2_user_kp(x.w, y.w, K.w, Px.w, Py.w);
-    return (affine){result_of(x.w, PARTLY_REDUCED), result_of(y.w, PARTLY_REDUCED)};
+    return (affine){result_of(x.w, PARTLY_REDUCED, false), result_of(y.w, PARTLY_REDUCED, false)};
 }
 
 METHOD(run_double_and_add, double_and_add_var)

@@ -1,7 +1,7 @@
 /* The papers' field, with some operations taken from behind user/interface.h. The linker inlines them.
  *
- * For each function, config.h has a macro such as MUL_FORM: NOT_REPLACED, or the form of its results. Another, such as
- * MUL_IS_CALL, says that it is not inlined. */
+ * For each function, config.h has a macro such as MUL_FORM: NOT_REPLACED, or the form of its results. MUL_IS_CALL says
+ * that it is not inlined, and MUL_STORES_WORDS that it stores its result 64 bits at a time. */
 #pragma once
 
 #include "papers/field/euclid.h"
@@ -23,20 +23,33 @@
 
 typedef void unary_function(uint64_t *r, const uint64_t *a);
 
-INLINE fe result_of(const uint64_t *r, int form)
+/* One load of a limb would stall on the stores of its two words. The empty statement keeps the compiler from making it.
+ */
+INLINE limb limb_of_words(const uint64_t *a)
 {
-    fe given = fe_of_words(r), result = given;
+    uint64_t high = a[1];
+    __asm__("" : "+r"(high));
+    return (limb){a[0], high};
+}
+
+INLINE fe result_of(const uint64_t *r, int form, bool by_words)
+{
+    fe given = fe_of_words(r);
+    UNROLL
+    for (int i = 0; by_words && i < WORDS / 2; i++)
+        given.v[i] = limb_of_words(r + 2 * i);
+    fe result = given;
     if (form != REDUCED)
         reduce_top_bits(result.v, given.v);
     return result;
 }
 
-INLINE fe through(unary_function *function, int form, bool is_call, fe a)
+INLINE fe through(unary_function *function, int form, bool is_call, bool by_words, fe a)
 {
     words A, R;
     store_operand(&A, a.v, is_call);
     function(R.w, A.w);
-    return result_of(R.w, form);
+    return result_of(R.w, form, by_words);
 }
 
 INLINE fe_wide widened(fe a)
@@ -72,9 +85,12 @@ INLINE void product_of_words(limb *r, const uint64_t *a, const uint64_t *b)
         R.v[2 * LIMBS - 1] = limb_zero();
     char2_user_mul(R.w, a, b);
     if (MUL_REDUCES)
-        poly_copy(r, widened(result_of(R.w, MUL_FORM)).v, 2 * LIMBS);
+        poly_copy(r, widened(result_of(R.w, MUL_FORM, MUL_STORES_WORDS)).v, 2 * LIMBS);
     else
         poly_copy(r, R.v, 2 * LIMBS);
+    UNROLL
+    for (int i = 0; !MUL_REDUCES && MUL_STORES_WORDS && i < WORDS; i++)
+        r[i] = limb_of_words(R.w + 2 * i);
     if (MUL_FORM == OVERLONG)
         shorten_product(r);
 }
@@ -93,7 +109,7 @@ PRODUCT void poly_mul(limb *r, const limb *a, const limb *b)
 
 INLINE fe fe_sqr(fe a)
 {
-    return SQR_FORM ? through(char2_user_sqr, SQR_FORM, SQR_IS_CALL, a) : square_reduced(a);
+    return SQR_FORM ? through(char2_user_sqr, SQR_FORM, SQR_IS_CALL, SQR_STORES_WORDS, a) : square_reduced(a);
 }
 
 /* The formulas name the papers' operations, which are defined by now. From here on, those names lead to the
@@ -107,10 +123,10 @@ INLINE fe fe_sqr(fe a)
 #define fe_reduce_canonical(c) low_half(c)
 #endif
 #if SQRT_FORM
-#define fe_sqrt(a) through(char2_user_sqrt, SQRT_FORM, SQRT_IS_CALL, a)
+#define fe_sqrt(a) through(char2_user_sqrt, SQRT_FORM, SQRT_IS_CALL, SQRT_STORES_WORDS, a)
 #endif
 #if HALFTRACE_FORM
-#define fe_half_trace_var(a) through(char2_user_halftrace, HALFTRACE_FORM, HALFTRACE_IS_CALL, a)
+#define fe_half_trace_var(a) through(char2_user_halftrace, HALFTRACE_FORM, HALFTRACE_IS_CALL, HALFTRACE_STORES_WORDS, a)
 #endif
 
 OUTLINE fe fe_mul(fe a, fe b)
@@ -129,7 +145,7 @@ OUTLINE fe fe_sqr_times(fe a, int k)
 #if INV_FORM
 OUTLINE fe fe_invert(fe a)
 {
-    return fe_is_zero(a) ? a : through(char2_user_inv, INV_FORM, INV_IS_CALL, a);
+    return fe_is_zero(a) ? a : through(char2_user_inv, INV_FORM, INV_IS_CALL, INV_STORES_WORDS, a);
 }
 
 INLINE fe fe_invert_var(fe a)

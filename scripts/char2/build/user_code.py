@@ -23,6 +23,7 @@ from char2.core.textfile import read_text
 
 FOLDER = paths.C_SOURCES / "user"
 PREFIX = "char2_user_"
+_OPERAND = r"\[(?!rip|rsp|rbp-)"  # the start of an address, in objdump's listing, that is no constant's and no spill's
 _PREPROCESSOR_SECONDS = 60
 
 
@@ -54,6 +55,7 @@ class Source:
     text: str
     defines: tuple[str, ...] = ()  # of the interface's functions, once it has been compiled
     load_bits: int = 128  # of its widest load, likewise
+    word_stores: str = ""  # those of its functions that store single words, likewise
 
     @classmethod
     def read(cls, path: Path) -> "Source":
@@ -176,8 +178,23 @@ def _binutils(tool: str, *arguments: str | Path) -> str:
 def widest_load(compiled: Path) -> int:
     """The bits of the widest load in an x86 object file, or 128 if none is wider. Constants and spills do not count."""
     listing = _binutils("objdump", "-d", "-Mintel", compiled)
-    kinds = set(re.findall(r",([YZ])MMWORD PTR \[(?!rip|rsp|rbp-)", listing))
+    kinds = set(re.findall(rf",([YZ])MMWORD PTR {_OPERAND}", listing))
+    kinds |= {"Y"} if re.search(rf"vlddqu +ymm\d+,{_OPERAND}", listing) else set()  # objdump gives its size no name
     return 512 if "Z" in kinds else 256 if kinds else 128
+
+
+def stores_single_words(compiled: Path, function: str, words: int) -> bool:
+    """Whether a function of an x86 object file stores its result, of so many words, 64 bits at a time.
+
+    Vector code too stores the last of an odd number of words alone. A function that stores nothing leaves that to
+    others, so then all of the file counts.
+    """
+    listing = _binutils("objdump", "-d", "-Mintel", compiled)
+    own = re.split(rf"<{PREFIX}\w+>:|Disassembly of section", listing.partition(f"<{PREFIX}{function}>:")[2])[0]
+    store = re.compile(rf"\t(?!cmp|test)\w+ +(\w+) PTR {_OPERAND}([^]]*)\],")
+    stores = store.findall(own) or store.findall(listing)
+    last = f"+{8 * (words - 1):#x}" if words % 2 else None
+    return any(size == "QWORD" and not (last and address.endswith(last)) for size, address in stores)
 
 
 def symbols(compiled: Path) -> tuple[set[str], set[str]]:

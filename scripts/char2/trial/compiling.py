@@ -9,7 +9,8 @@ from pathlib import Path
 
 from char2.build.builder import Builder
 from char2.build.cache import Built, Step, link_flags
-from char2.build.user_code import PREFIX, Code, CompileError, symbols, widest_load
+from char2.build.user_code import PREFIX, Code, CompileError, Source, stores_single_words, symbols, widest_load
+from char2.core import params
 from char2.core.errors import InputError, install_line, shorten
 from char2.core.isa import LEVELS
 from char2.units.user import FUNCTIONS, User
@@ -75,11 +76,7 @@ class Workshop:
             made = self._made(objects)
             found = [symbols(path) for path, _ in made]
             sources = tuple(
-                replace(
-                    source,
-                    defines=tuple(name for name in FUNCTIONS if PREFIX + name in defined),
-                    load_bits=widest_load(path) if compiler.architecture == "x86_64" else 128,
-                )
+                self._examined(source, path, defined)
                 for source, (path, _), (defined, _) in zip(code.sources, made, found, strict=True)
             )
             if not any(source.defines for source in sources):
@@ -95,6 +92,15 @@ class Workshop:
         unused = [f"{name} is not tried: no function of the interface has that name and type." for name in strays]
         return Compiled(code, checker, first_lines("".join(log for _, log in made)) + unused)
 
+    def _examined(self, source: Source, compiled: Path, defined: set[str]) -> Source:
+        """With what its object file tells: the functions that it defines and, on x86, how they load and store."""
+        source = replace(source, defines=tuple(name for name in FUNCTIONS if PREFIX + name in defined))
+        if self.builder.compilers[self.variant.compiler].architecture != "x86_64":
+            return source
+        words = params.fields()[self.variant.field].words
+        by_words = (name for name in source.defines if stores_single_words(compiled, name, words))
+        return replace(source, load_bits=widest_load(compiled), word_stores=" ".join(by_words))
+
     def variant_of(self, code: Code, lacks: Callable[[str], str]) -> User:
         """The variant that times compiled code, on a CPU that `lacks` some levels.
 
@@ -106,7 +112,13 @@ class Workshop:
         cpu_bits = 128 if lacks("avx") else 256 if lacks("avx512") else 512
         calls = (s.defines for s in code.sources if s.is_assembly or s.load_bits > level_bits)
         load_bits = min(cpu_bits, max(source.load_bits for source in code.sources))
-        return replace(self.variant, code=code.keep(), not_inlined=" ".join(chain(*calls)), load_bits=load_bits)
+        return replace(
+            self.variant,
+            code=code.keep(),
+            not_inlined=" ".join(chain(*calls)),
+            load_bits=load_bits,
+            word_stores=" ".join(source.word_stores for source in code.sources if source.word_stores),
+        )
 
     def build(self, variants: Sequence[User], progress: Callable[[int, int], None]) -> dict[User, Path]:
         with self._refusing():

@@ -117,7 +117,7 @@ def _fairness(yours: User) -> Iterator[str]:
         yield "Our field operations and char2's went through the same interface, into char2's methods."
         yield "No input was timed twice in a process."
     if forms and yours.load_bits > 128 and yours.terms > 128:
-        yield f"Our code loads {yours.load_bits} bits at once, so on both sides operands were stored as wide."
+        yield f"Our code loads {yours.load_bits} bits at once, so chains and methods stored its operands as wide."
     if calls:
         yield f"On both sides, these were calls and not inlined: {', '.join(NAMES[name] for name in calls)}."
     if forms.get("mul") == "reduced":

@@ -78,6 +78,7 @@ class User(Variant):
     replaced: str = ""  # the functions that are taken from them, each with its form: "mul=unreduced sqr=reduced"
     not_inlined: str = ""  # those of them that stay calls
     load_bits: int = 128  # the widest load in the user's code; operands are stored as wide
+    word_stores: str = ""  # the functions that store single words; their results are loaded likewise
 
     @property
     def forms(self) -> dict[str, str]:
@@ -86,13 +87,15 @@ class User(Variant):
     def on(self, forms: dict[str, str]) -> Self:
         calls = " ".join(name for name in self.not_inlined.split() if name in forms)
         replaced = " ".join(f"{name}={form}" for name, form in forms.items())
-        return replace(self, replaced=replaced, not_inlined=calls, load_bits=self.load_bits if forms else 128)
+        by_words = " ".join(name for name in self.word_stores.split() if name in forms)
+        load_bits = self.load_bits if forms else 128
+        return replace(self, replaced=replaced, not_inlined=calls, load_bits=load_bits, word_stores=by_words)
 
     def like_for_like(self) -> Self:
         """Ours in the place of the user's: reduced if that is, and a call if that is. A method has no such twin."""
         long = ("unreduced", "overlong")
         forms = {name: "unreduced" if form in long else "reduced" for name, form in self.forms.items() if name != "kp"}
-        return replace(self, code="").on(forms)
+        return replace(self, code="", load_bits=128, word_stores="").on(forms)
 
     def has(self, op: str) -> bool:
         """Each has a multiplication, as the unit of op/M. With nothing replaced it is the papers' code, whole."""
@@ -124,11 +127,13 @@ class User(Variant):
     def macros(self) -> headers.Macros:
         forms = {f"{name}_form": self.forms.get(name, "not-replaced") for name in FIELD_FUNCTIONS}
         calls = {f"{name}_is_call": name in self.not_inlined.split() for name in FIELD_FUNCTIONS}
+        stores = {f"{name}_stores_words": name in self.word_stores.split() for name in FIELD_FUNCTIONS}
         exported = {f"has_{op.removeprefix('user-').replace('-', '_')}": self.has(op) for op in self.operations}
         addition = Curve.usual(params.curves()[self.curve], self.isa).addition if self.curve else Curve.addition
         return super().macros() | headers.symbols(
             forms
             | calls
+            | stores
             | exported
             | {"has_curve": bool(self.curve), "addition": addition, "load_bits": self.load_bits}
         )
