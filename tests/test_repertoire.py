@@ -156,13 +156,18 @@ def test_borrowed_tables_have_no_figure_for_what_their_own_cpu_lacks(llvm, cpu, 
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-def test_every_cpu_that_llvm_models_takes_a_plain_addition(llvm):
+def test_every_64_bit_cpu_that_llvm_models_takes_a_plain_addition(llvm):
     plain = {"x86_64": "addq %rax, %rbx", "aarch64": "add x0, x1, x2"}
     plain = {architecture: examples(llvm, architecture, line) for architecture, line in plain.items()}
     modelled = [cpu for cpu in llvm.cpus() if not why_no_model(llvm, cpu)]
     assert len(modelled) > 60
+    refusals = {}
     for cpu in modelled:
-        require_all(llvm, cpu, plain[llvm.cpus()[cpu][1]])
+        try:
+            require_all(llvm, cpu, plain[llvm.cpus()[cpu][1]])
+        except ModelError as error:
+            refusals[cpu] = str(error)
+    assert refusals == {"yonah": "yonah runs no 64-bit code"}
 
 
 SQUARING_BY_PDEP = """\

@@ -170,6 +170,8 @@ class Llvm:
             "ret void }",
         ]
         answer = ask([self._optimizer(), "-mtriple=x86_64", "-passes=inline", "-S"], "\n".join(module))
+        if "64-bit code requested" in answer.log:
+            raise ModelError(f"{label(cpu)} runs no 64-bit code")
         calls = re.search(r'@caller\(\) #\d+ \{\n((?:  call void @"has \S+"\(\)\n)+)  ret void\n\}', answer.output)
         lacking = set(re.findall(r'"has (\S+)"', calls[1] if calls else ""))
         if answer.status or "not a recognized" in answer.log or not lacking or not lacking < set(features):
