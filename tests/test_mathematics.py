@@ -25,6 +25,7 @@ def test_a_formula_keeps_its_braces_and_dollars_get_a_message_that_names_the_way
 def test_a_formula_is_set_and_the_text_around_it_is_not():
     assert escape_latex(f"$5 in {FIELD} & a_b") == r"\$5 in $\mathbb{F}_{2^{233}}$ \& a\_b"
     assert escape_markdown(f"a_b {FIELD}") == r"a\_b $`\mathbb{F}_{2^{233}}`$"
+    assert escape_latex(r"\(a\ \)") == r"$a\;$"
     assert "amssymb" in latex_floats(pd.DataFrame({"": [FIELD], "a": ["1"]}), "Title", "t", [])
 
 

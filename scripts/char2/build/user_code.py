@@ -183,18 +183,28 @@ def widest_load(compiled: Path) -> int:
     return 512 if "Z" in kinds else 256 if kinds else 128
 
 
+def _reached_from(compiled: Path, symbol: str) -> str:
+    """The x86 listing of a function, and of all in its file that it calls, jumps to or runs on into."""
+    _, *parts = re.split(r"(?m)^[0-9a-f]+ <(\S+)>:$", _binutils("objdump", "-dr", "-Mintel", compiled))
+    names, bodies = parts[::2], dict(zip(parts[::2], parts[1::2], strict=True))
+    reached = [symbol] if symbol in bodies else []
+    for name in reached:  # the list grows
+        targets = re.findall(r"(?:<|R_X86_64_\w+\s+(?:\.text\.)?)([\w.]+)", bodies[name])
+        if not re.search(r"\t(ret|jmp)", bodies[name]):
+            targets += names[names.index(name) + 1 :][:1]
+        reached += [target for target in dict.fromkeys(targets) if target in bodies and target not in reached]
+    return "".join(bodies[name] for name in reached)
+
+
 def stores_single_words(compiled: Path, function: str, words: int) -> bool:
     """Whether a function of an x86 object file stores its result, of so many words, 64 bits at a time.
 
-    Vector code too stores the last of an odd number of words alone. A function that stores nothing leaves that to
-    others, so then all of the file counts.
+    Vector code too stores the last of an odd number of words alone.
     """
-    listing = _binutils("objdump", "-d", "-Mintel", compiled)
-    own = re.split(rf"<{PREFIX}\w+>:|Disassembly of section", listing.partition(f"<{PREFIX}{function}>:")[2])[0]
-    store = re.compile(rf"\t(?!cmp|test)\w+ +(\w+) PTR {_OPERAND}([^]]*)\],")
-    stores = store.findall(own) or store.findall(listing)
-    last = f"+{8 * (words - 1):#x}" if words % 2 else None
-    return any(size == "QWORD" and not (last and address.endswith(last)) for size, address in stores)
+    addresses = re.findall(
+        rf"\t(?!cmp|test)\w+ +QWORD PTR {_OPERAND}([^]]*)\],", _reached_from(compiled, PREFIX + function)
+    )
+    return any(words % 2 == 0 or not address.endswith(f"+{8 * (words - 1):#x}") for address in addresses)
 
 
 def symbols(compiled: Path) -> tuple[set[str], set[str]]:

@@ -32,7 +32,7 @@ def in_dollars(text: str, escape: Callable[[str], str], form: Callable[[str], st
     parts, done = [], 0
     for match in MATHEMATICS.finditer(text):
         if _is_sound(match[1]):
-            parts += [escape(text[done : match.start()]), form(match[1].strip())]
+            parts += [escape(text[done : match.start()]), form(re.sub(r"\\ +$", r"\\;", match[1]).strip())]
             done = match.end()
     return "".join([*parts, escape(text[done:])])
 

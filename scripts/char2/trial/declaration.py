@@ -118,6 +118,8 @@ def _fairness(yours: User) -> Iterator[str]:
         yield "No input was timed twice in a process."
     if forms and yours.load_bits > 128 and yours.terms > 128:
         yield f"Our code loads {yours.load_bits} bits at once, so chains and methods stored its operands as wide."
+    if by_words := [NAMES[name] for name in forms if name in yours.word_stores.split()]:
+        yield f"Where our code stores single words, its results were read so: {', '.join(by_words)}."
     if calls:
         yield f"On both sides, these were calls and not inlined: {', '.join(NAMES[name] for name in calls)}."
     if forms.get("mul") == "reduced":
