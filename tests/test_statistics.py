@@ -213,6 +213,13 @@ def test_a_cost_that_does_not_double_is_an_error(tmp_path):
     assert "twice the iterations took 1.00 times" in cell.reason
 
 
+def test_a_first_batch_on_cold_caches_is_no_failure_to_double(tmp_path):
+    def disturb(row, op, rng):
+        row["ticks"] *= 10 if op == "inv-euclid" and row["chunk"] == 0 else 1
+
+    assert made_up(tmp_path, disturb)[1]["inv-euclid", "cost"].status == "measured"
+
+
 @pytest.mark.parametrize(("slow_rounds", "status"), [(3, "measured"), (100, "failed")])
 def test_probes_that_a_waking_neighbour_slowed_are_no_error(tmp_path, slow_rounds, status):
     def disturb(row, op, rng):

@@ -116,11 +116,13 @@ def _fails_to_double(undisturbed: Values, every: Values, probes: Rows) -> str:
     """Noise moves single probes either way. A loop that the compiler has emptied moves them all.
 
     A probe comes last in its visit, so a neighbour that wakes meanwhile slows it unseen. Hence it counts as too slow
-    only if it is so in the disturbed rounds too, where the batches before it were slowed alike.
+    only if it is so in the disturbed rounds too, where the batches before it were slowed alike. A short
+    kernel's first batch can still find the caches cold, so a probe counts as too quick only beside the quickest batch.
     """
     ratios = _doublings(undisturbed, probes[probes["usable"]])
     too_slow = np.all(ratios > _DOUBLING[1]) and np.all(_doublings(every, probes) > _DOUBLING[1])
-    if len(ratios) >= 3 and (np.all(ratios < _DOUBLING[0]) or too_slow):
+    too_quick = np.all(_doublings(undisturbed.min(axis=0, keepdims=True), probes[probes["usable"]]) < _DOUBLING[0])
+    if len(ratios) >= 3 and (too_quick or too_slow):
         return f"twice the iterations took {np.median(ratios):.2f} times as long"
     return ""
 
