@@ -1,46 +1,42 @@
+"""`char2 try` checks a user's functions and curve, and gives its verdict."""
+
 import json
 import random
 import re
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from char2.build.builder import Builder
-from char2.build.user_code import FOLDER
-from char2.cli.try_command import Files
 from char2.core import params
 from char2.core.errors import Char2Error
 from char2.declare.kernels import Target
-from char2.measure.verify import answers, verify
 from char2.operations import kernel_of
 from char2.oracle import binary
 from char2.report.findings import analyse
 from char2.report.trial_summary import verdict, verdicts
 from char2.store.runfolder import RunFolder
-from char2.trial.checker import check_field, check_method
-from char2.trial.compiling import Workshop
+from char2.trial.checker import check_method
 from char2.trial.declaration import PROFILE, Subject, declare
 from char2.trial.own_curve import chosen_curve
 from char2.units.kernel import Kernel
 from char2.units.user import FIELD_FUNCTIONS, User
 from support import cells_of, char2, exhaustive, library, need
 from test_report import compile_tables, page_of
+from try_support import (
+    CLEAR,
+    LAMBDA,
+    PRODUCT,
+    TEMPLATE,
+    UNARY,
+    checked,
+    compiled_from,
+    plain,
+    then,
+    verify_all,
+)
 from westmere import MANIFEST
 
-TEMPLATE, OURS, LAMBDA = ((FOLDER / name).read_text("utf-8") for name in ("template.c", "ours.c", "lambda.c"))
-CLEAR = "    for (int i = 0; i < 2 * N; i++)\n        r[i] = 0;\n"
-END = "        }\n    }\n}\n"
-UNARY = """#include <char2_field.h>
-void char2_user_%s(uint64_t *r, const uint64_t *a) { char2_fe x = char2_fe_load(a); %s }
-"""
-PRODUCT = """#include <char2_field.h>
-void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{ char2_fe_store(r, char2_fe_mul(char2_fe_load(a), char2_fe_load(b))); %s }
-"""
-ASSEMBLY = ".text\n.globl char2_user_mul, main\nchar2_user_mul: %s\nmain: ret\n"
-RARELY = (pytest.mark.slow, pytest.mark.exhaustive)
 CURVE = {  # sect239k1
     "poly": [239, 158, 0],
     "a": "0",
@@ -50,41 +46,6 @@ CURVE = {  # sect239k1
     "order": "20:00000000000000000000000000005a79fec67cb6e91f1c1da800e478a5",
     "cofactor": 4,
 }
-
-
-def plain(bench, field, curve=""):
-    return User(field, curve, isa=bench.best_level(), compiler=next(iter(bench.builder.compilers)))
-
-
-def compiled_from(tmp_path, bench, files, field="113", curve="", macros=(), encoding="utf-8"):
-    files = {"mine.c": files} if isinstance(files, str) else files
-    for name, text in files.items():
-        (tmp_path / name).write_bytes(text.encode(encoding))
-    shop = Workshop(bench.builder, plain(bench, field, curve), "mine.c")
-    compiled = shop.compile(Files([tmp_path / name for name in files], [tmp_path.parent], list(macros)).read())
-    return replace(shop.variant, code=compiled.code.keep()), compiled
-
-
-def checked(tmp_path, bench, files, field="113", **options):
-    """The variant, with the form of each function that passed."""
-    variant, compiled = compiled_from(tmp_path, bench, files, field, **options)
-    passed = {
-        function: check_field(compiled.checker, "mine.c", function, params.fields()[field], 1, tmp_path)
-        for function in compiled.functions
-    }
-    assert all(found.cases["random"] > 1_000_000 for found in passed.values())
-    return variant.on({function: found.form for function, found in passed.items()})
-
-
-def verify_all(bench, variant):
-    for op in filter(variant.has, variant.operations):
-        subject = Kernel(variant, op, w=4 if variant.operations[op].widths else 0)
-        verify(bench.runner, subject, library(bench, variant), 1)
-
-
-def then(statement):
-    assert TEMPLATE.endswith(END)
-    return f"#include <stdlib.h>\n{TEMPLATE.removesuffix(END)}}}}}\n{statement}\n}}\n"
 
 
 def test_the_template_is_right_as_windows_saves_it(tmp_path, bench):
@@ -160,199 +121,6 @@ def test_each_fault_gets_its_own_message(tmp_path, bench, monkeypatch, text, mes
     with pytest.raises(Char2Error, match=message) as error:
         checked(tmp_path, bench, text)
     assert error.value.exit_status == status
-
-
-def test_a_file_that_another_level_cannot_preprocess_fails_only_its_own_build(tmp_path, bench):
-    """As x86 intrinsics do when --model names an Arm CPU, after all is measured."""
-    text = '#include "config.h"\n#if COUNTING\n#error not here\n#endif\n' + TEMPLATE
-    variant = compiled_from(tmp_path, bench, text)[0].on({"mul": "unreduced"})
-    (built,) = bench.builder.build([replace(variant, flavour="counting")]).values()
-    assert not built.path
-    assert "not here" in built.log
-
-
-def test_an_edit_to_a_header_beside_the_file_is_seen(tmp_path, bench):
-    text = '#include "flip.h"\n' + then("r[0] ^= FLIP;")
-    (tmp_path / "flip.h").write_text("#define FLIP 0\n")
-    checked(tmp_path, bench, text)
-    (tmp_path / "flip.h").write_text("#define FLIP 1\n")
-    with pytest.raises(Char2Error, match="wrong result"):
-        checked(tmp_path, bench, text)
-
-
-CONSTANT = """#include <stdint.h>
-extern const unsigned char constant __attribute__((visibility("hidden")));
-void char2_user_mul(uint64_t *r, const uint64_t *a, const uint64_t *b) { r[0] = constant, r[1] = 0; }
-"""
-DATA = ".pushsection .rodata; .globl constant; constant: %s; .popsection"
-INCLUDERS = {
-    "include": {"mine.c": CONSTANT, "data.S": DATA % '.include "outer.inc"'},
-    "incbin": {"mine.c": CONSTANT, "data.s": DATA % '.incbin "byte", 6, 1'},
-    "inline": {"mine.c": CONSTANT + f'__asm__("{DATA}");' % r".incbin \"FOLDER/byte\", 6, 1"},
-}
-
-
-@pytest.mark.parametrize(
-    ("way", "compiler"),
-    [
-        ("include", 0),
-        ("inline", -1),
-        *(
-            pytest.param(*case, marks=RARELY)
-            for case in [("include", -1), ("inline", 0), ("incbin", 0), ("incbin", -1)]
-        ),
-    ],
-)
-def test_an_edit_to_a_file_that_only_the_assembler_reads_is_timed(tmp_path, bench, way, compiler):
-    """The file holds the text `.byte D`. Included, it gives the digit D; as a binary, the code of that digit."""
-    (tmp_path / "outer.inc").write_text('.include "byte"\n')
-    files = {name: text.replace("FOLDER", str(tmp_path)) for name, text in INCLUDERS[way].items()}
-    for digit in "12":
-        (tmp_path / "byte").write_text(f".byte {digit}\n")
-        variant = compiled_from(tmp_path, bench, files)[0].on({"mul": "reduced"})
-        variant = replace(variant, compiler=list(bench.builder.compilers)[compiler])
-        got = answers(bench.runner, Kernel(variant, "user-mul"), library(bench, variant), [(0, 0)])
-        assert got == [(int(digit) if way == "include" else ord(digit),)]
-
-
-def test_a_run_keeps_the_headers_that_it_first_read(tmp_path, bench):
-    (tmp_path / "flip.h").write_text("#define FLIP 0\n")
-    variant = compiled_from(tmp_path, bench, '#include "flip.h"\n' + then("r[0] ^= FLIP;"))[0].on({"mul": "unreduced"})
-    (tmp_path / "flip.h").write_text("#define FLIP 1\n")
-    resumed = Builder(list(bench.builder.compilers.values())).build([variant])[variant]
-    assert answers(bench.runner, Kernel(variant, "user-mul"), resumed.path, [(3, 3)]) == [(5,)]
-
-
-@pytest.mark.slow
-def test_c_and_c_plus_plus_and_assembly_link_together_and_each_main_is_ignored(tmp_path, bench):
-    need("g++")
-    (tmp_path.parent / "elsewhere.h").write_text("#define ONE 1\n")
-    main = "int main(void) { cpu_set_t one; CPU_ZERO(&one); int nowhere(void); return nowhere(); }\n"
-    files = {
-        "mul.c": f"#define _GNU_SOURCE\n#include <sched.h>\n{TEMPLATE.replace('char2_user_mul', 'NAME')}{main}",
-        "sqr.cpp": "#include <vector>\n#include <elsewhere.h>\n"
-        + UNARY % ("sqr", "static std::vector<int> v(ONE); char2_fe_store(r, char2_fe_sqr(x)); r[0] ^= v[0];")
-        + "int main() {}\n",
-        "jump.s": ASSEMBLY % ("jmp product@PLT" if bench.machine.architecture == "x86_64" else "b product"),
-    }
-    variant = checked(tmp_path, bench, files, macros=["NAME=product"])
-    assert variant.forms == {"mul": "unreduced", "sqr": "reduced"}
-    verify_all(bench, variant)
-
-
-def test_a_copy_of_ours_is_inlined_into_the_same_instructions(tmp_path, bench):
-    """Its names, such as karatsuba, are also those of the unit that it is linked into."""
-    variant = compiled_from(tmp_path, bench, "/* mine */\n" + OURS)[0].on({"mul": "unreduced"})
-    built = [library(bench, each) for each in (variant, variant.like_for_like())]
-    yours, ours = (
-        subprocess.check_output([need("objdump"), "-d", path], text=True).partition("Disassembly")[2] for path in built
-    )
-    assert len(set(built)) == 2
-    assert re.sub("#.*", "", yours) == re.sub("#.*", "", ours)  # the comments name each file's own symbols
-    assert "<mul_each" in yours
-    assert "char2_user_mul" not in yours
-
-
-@pytest.mark.parametrize("mode", ["streams", "chained"])
-def test_no_timed_operand_comes_twice(tmp_path, bench, mode):
-    opening = f'static FILE *seen; if (!seen) seen = fopen("{tmp_path}/seen", "w");'
-    spy = "#include <stdio.h>\n" + then(opening + r'fprintf(seen, "%lx %lx ", a[0], b[0]);')
-    subject = Kernel(compiled_from(tmp_path, bench, spy)[0].on({"mul": "unreduced"}), "user-mul", mode)
-    cases, warm_up, batches = subject.operation.own_samples(subject, 3)
-    use = bench.runner.use(subject, library(bench, subject.variant), cases)
-    bench.runner.run([use, warm_up, *(("run", *batch[1:]) for batch in batches)])
-    seen = (tmp_path / "seen").read_text().split()
-    assert len(set(seen)) == len(seen) > 12_000
-
-
-def test_independent_products_work_where_their_numbers_lie(tmp_path, bench):
-    """A copy would show as the same address in each call, and would stall loads that are wider than its stores."""
-    opening = f'static FILE *seen; if (!seen) seen = fopen("{tmp_path}/seen", "w");'
-    spy = "#include <stdio.h>\n" + PRODUCT % (opening + r'fprintf(seen, "%p %p %p\n", r, a, b);')
-    subject = Kernel(compiled_from(tmp_path, bench, spy)[0].on({"mul": "reduced"}), "user-mul")
-    bench.runner.run([bench.runner.use(subject, library(bench, subject.variant), [(5, 9)] * 8), ("run", 0, 8, 1)])
-    calls = np.array(
-        [[int(word, 16) for word in line.split()] for line in (tmp_path / "seen").read_text().splitlines()]
-    )
-    assert np.diff(calls[:7], axis=0).tolist() == [[16, 32, 32]] * 6  # the last result has a place of its own
-
-
-@pytest.mark.parametrize("field", ["163", pytest.param("233", marks=RARELY)])
-def test_a_reduced_product_may_leave_anything_in_its_upper_words(tmp_path, bench, field):
-    """At m = 163 they cover the fourth word of its own result, and then the next result."""
-    text = PRODUCT % "for (int n = (CHAR2_M + 63) / 64, i = n; i < 2 * n; i++) r[i] = ~a[0];"
-    variant = compiled_from(tmp_path, bench, text, field)[0].on({"mul": "reduced"})
-    verify(bench.runner, Kernel(variant, "user-mul", "chained"), library(bench, variant), 1)
-
-
-@pytest.mark.parametrize(
-    ("level", "field", "bits", "compiler"),
-    [
-        ("pclmul", "233", 256, 0),
-        ("avx512", "283", 512, -1),
-        pytest.param("pclmul", "283", 256, -1, marks=RARELY),
-        pytest.param("avx2", "233", 256, 0, marks=RARELY),
-        pytest.param("avx2", "283", 256, -1, marks=RARELY),
-        pytest.param("pclmul", "571", 512, 0, marks=RARELY),
-        pytest.param("avx2", "233", 512, -1, marks=RARELY),
-        pytest.param("avx512", "571", 512, 0, marks=RARELY),
-    ],
-)
-def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, field, bits, compiler):
-    if bench.machine.architecture != "x86_64":
-        pytest.skip("only x86 has loads of more than 128 bits")
-    needed, register = {256: ("avx", "ymm"), 512: ("avx512", "zmm")}[bits]
-    (tmp_path / "wide.S").write_text(ASSEMBLY % f"vmovups (%rsi), %{register}0; ret")
-    shop = Workshop(bench.builder, User(field, isa=level, compiler=list(bench.builder.compilers)[compiler]), "wide.S")
-    code = shop.compile(Files([tmp_path / "wide.S"], [], []).read()).code
-    assert shop.variant_of(code, lambda level: "this CPU lacks it").load_bits == 128
-    yours = shop.variant_of(code, lambda level: "").on({"mul": "unreduced"})
-    assert (yours.load_bits, yours.like_for_like().load_bits) == (bits, 128)
-    ours = replace(yours.like_for_like(), load_bits=bits)  # whose products are right
-    listing = subprocess.check_output([need("objdump"), "-d", "-Mintel", library(bench, ours)], text=True)
-    callers = [text for text in listing.split("\n\n") if re.search(r"call .*<char2_user_mul", text)]
-    storing = [text for text in callers if "<mul_each" not in text]
-    assert len(storing) >= 2  # the chain, and the product that the formulas use
-    assert all(re.search(rf"vmov\w+ +{register.upper()}WORD PTR", text) for text in storing)
-    if not bench.lacks(level) and not bench.lacks(needed):
-        verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
-        verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
-
-
-@pytest.mark.parametrize(
-    ("field", "body", "load_bits", "word_stores"),
-    [
-        ("233", "vlddqu (%rsi), %ymm0; vmovdqu %ymm0, (%rdi)", 256, ""),
-        ("233", "movq %rax, (%rdi); pextrq $1, %xmm0, 8(%rdi)", 128, "mul"),
-        ("233", "movq %rax, 8(%rsp); cmpq %rax, (%rsi); movdqa %xmm0, (%rdi)", 128, ""),
-        ("233", "movdqa %xmm0, (%rdi); call other; ret; other: movq %rax, 8(%rdi)", 128, "mul"),
-        ("233", "nop; onwards: movq %rax, 8(%rdi)", 128, "mul"),
-        ("233", "jmp other; unrelated: movq %rax, 8(%rdi); ret; other: movdqa %xmm0, (%rdi)", 128, ""),
-        ("163", "movdqa %xmm0, (%rdi); movq %rax, 16(%rdi)", 128, ""),
-        ("163", "1: movq %rax, (%rdi,%rcx,8); loop 1b", 128, "mul"),
-    ],
-)
-def test_the_widths_of_loads_and_stores_are_found(tmp_path, bench, field, body, load_bits, word_stores):
-    if bench.machine.architecture != "x86_64":
-        pytest.skip("it is x86 assembly")
-    (source,) = compiled_from(tmp_path, bench, {"mine.S": ASSEMBLY % f"{body}; ret"}, field)[1].code.sources
-    assert (source.load_bits, source.word_stores) == (load_bits, word_stores)
-
-
-@pytest.mark.parametrize("form", ["unreduced", pytest.param("reduced", marks=RARELY)])
-def test_results_that_are_read_word_by_word_are_right(bench, form):
-    ours = replace(plain(bench, "163"), not_inlined="mul", word_stores="mul sqr").on({"mul": form, "sqr": "reduced"})
-    verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
-    verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
-
-
-def test_c_that_loads_more_than_the_level_can_is_timed_as_a_call(tmp_path, bench):
-    if bench.machine.architecture != "x86_64":
-        pytest.skip("only x86 has loads of more than 128 bits")
-    wide = UNARY % ("sqr", '__asm__ volatile("vmovups %0, %%ymm0" : : "m"(*a) : "xmm0");')
-    plain_variant, compiled = compiled_from(tmp_path, bench, {"mul.c": TEMPLATE, "sqr.c": wide}, "233")
-    variant = Workshop(bench.builder, plain_variant, "mine").variant_of(compiled.code, lambda level: "")
-    assert (variant.not_inlined, variant.load_bits) == ("sqr", 256)
 
 
 @pytest.mark.slow
