@@ -111,8 +111,12 @@ def test_operands_are_stored_as_wide_as_they_are_loaded(tmp_path, bench, level, 
 def test_the_widths_of_loads_and_stores_are_found(tmp_path, bench, field, body, load_bits, word_stores):
     if bench.machine.architecture != "x86_64":
         pytest.skip("it is x86 assembly")
-    (source,) = compiled_from(tmp_path, bench, {"mine.S": ASSEMBLY % f"{body}; ret"}, field)[1].code.sources
-    assert (source.load_bits, source.word_stores) == (load_bits, word_stores)
+    variant, compiled = compiled_from(tmp_path, bench, {"mine.S": ASSEMBLY % f"{body}; ret"}, field)
+    yours = (
+        Workshop(bench.builder, variant, "mine.S").variant_of(compiled.code, lambda level: "").on({"mul": "reduced"})
+    )
+    assert (yours.load_bits, yours.word_stores) == (load_bits, word_stores)
+    assert (yours.like_for_like().load_bits, yours.like_for_like().word_stores) == (128, "")
 
 
 @pytest.mark.parametrize("form", ["unreduced", pytest.param("reduced", marks=RARELY)])
@@ -120,6 +124,11 @@ def test_results_that_are_read_word_by_word_are_right(bench, form):
     ours = replace(plain(bench, "163"), not_inlined="mul", word_stores="mul sqr").on({"mul": form, "sqr": "reduced"})
     verify(bench.runner, Kernel(ours, "user-mul", "chained"), library(bench, ours), 1)
     verify(bench.runner, Kernel(ours, "user-inv"), library(bench, ours), 1)
+    by_words, by_limbs = (
+        subprocess.check_output([need("objdump"), "-d", library(bench, variant)], text=True).count("\n")
+        for variant in (ours, replace(ours, word_stores=""))
+    )
+    assert by_words != by_limbs  # or the setting never reached the C
 
 
 def test_c_that_loads_more_than_the_level_can_is_timed_as_a_call(tmp_path, bench):
