@@ -1,4 +1,4 @@
-/* The provider's key management: the stock provider's, but that each new key gets this provider's method. */
+/* The provider's key management: it is the stock provider's, except that each new key gets this provider's method. */
 #include "openssl/provider_parts.h"
 
 #include <openssl/err.h>
