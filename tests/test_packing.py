@@ -5,6 +5,8 @@ import json
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import char2 as package
 from char2.core import paths
@@ -51,7 +53,29 @@ def test_the_commands_give_back_every_byte(tmp_path, small_run):
 def test_the_files_are_as_the_manual_says(small_run, packed):
     assert bz2.decompress((packed / "counts.csv.bz2").read_bytes()) == (small_run / "counts.csv").read_bytes()
     columns = [line.split(",") for line in bz2.decompress((packed / SAMPLES).read_bytes()).decode().splitlines()]
+    for column in columns:
+        if "/" in column[0]:
+            column[0], step = column[0].split("/")
+            steps = 0
+            for place, field in enumerate(column[1:], 1):
+                if field:
+                    difference, rest = (*field.split("+"), 0)[:2]
+                    steps += int(difference)
+                    column[place] = str(steps * int(step) + int(rest))
     assert list(map(",".join, zip(*columns, strict=True))) == (small_run / "samples.csv").read_text().splitlines()
+
+
+def test_times_are_written_in_steps_of_the_timer():
+    rows = b"kernel,ticks,cycles\n0,78,\n,130,7\n,182,\n1,105,5\n,52,0\n,26,0\n"
+    columns = b"kernel,0,,,1,,\nticks/26,3,2,2,-3+1,-2,-1\ncycles/1,,7,,-2,-5,0\n"
+    assert packing._by_column(rows) == columns
+    assert packing._by_row(columns) == rows
+
+
+@given(st.lists(st.lists(st.just("") | st.integers(0, 2**64 - 1).map(str), min_size=2, max_size=2)))
+def test_any_times_come_back(times):
+    rows = "".join(f"{ticks},{cycles}\n" for ticks, cycles in [("ticks", "cycles"), *times]).encode()
+    assert packing._by_row(packing._by_column(rows)) == rows
 
 
 def test_it_opens_in_place_and_gives_the_same_report(small_run, packed):
@@ -84,7 +108,18 @@ def test_a_damaged_file_is_named(packed, name, damage, message):
         analyse(packed)
 
 
-@pytest.mark.parametrize("columns", [b"kernel,1\nticks\n", b"kernel,1\nticks,2", b"\n" * 5000])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        b"kernel,1\nticks\n",
+        b"kernel,1\nticks,2",
+        pytest.param(b"\n" * 5000, id="empty lines"),
+        b"kernel,1\nticks/26,-1\n",
+        b"kernel,1\nticks/26,many\n",
+        b"kernel,1\nticks,1/26\n",
+        b"kernel,1\nticks/18446744073709551616,1\n",
+    ],
+)
 def test_columns_that_make_no_table_are_refused(packed, columns):
     (packed / SAMPLES).write_bytes(bz2.compress(columns))
     with pytest.raises(InputError, match=f"{SAMPLES}: damaged"):

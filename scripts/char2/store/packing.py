@@ -1,11 +1,15 @@
-"""Keeps a run's recorded files in a seventh of their size, and gives back the same bytes.
+"""Keeps a run's recorded files in an eighth of their size, and gives back the same bytes.
 
 Each file but the manifest is compressed with bzip2. The samples are first transposed, so that each column is one line:
-like numbers then stand together, which saves another fifth. xz gives larger files either way.
+like numbers then stand together, which saves another fifth. xz gives larger files either way. The batches' times are
+half of what is left, and shrink by a quarter when they are written as differences, in steps of the timer.
 """
 
 import io
+import math
 import os
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
@@ -23,6 +27,7 @@ PACKED = {
 # A real file shrinks to no less than a twentieth. With these, a small one is refused long before it reaches the limit.
 _MOST_GROWTH, _ALWAYS_ALLOWED = 100, 64 * MEGABYTE
 _MOST_COLUMNS = 1000
+_TIMES = (b"ticks,", b"cycles,")  # the lines that are written as differences
 
 
 def _bz2() -> ModuleType:
@@ -34,12 +39,43 @@ def _bz2() -> ModuleType:
     return bz2
 
 
+def _as_differences(line: bytes) -> bytes:
+    """Turns `ticks,520,572,547` into `ticks/26,20,2,-1+1`, if the timer mostly moves in steps of 26."""
+    name, *fields = line.split(b",")
+    divisors = Counter(math.gcd(a, b) for a, b in pairwise(int(field) for field in fields if field))
+    step = max(divisors, key=divisors.__getitem__, default=1) or 1
+    written, above = bytearray(b"%s/%d" % (name, step)), 0
+    for field in fields:
+        written += b","
+        if field:
+            steps, rest = divmod(int(field), step)
+            written += b"%d+%d" % (steps - above, rest) if rest else b"%d" % (steps - above)
+            above = steps
+    return bytes(written)
+
+
+def _from_differences(line: bytes) -> bytes:
+    fields = io.BytesIO(line.replace(b",", b"\n"))
+    name, divisor = next(fields).split(b"/")
+    written, step, steps = bytearray(name), int(divisor), 0
+    for field in fields:
+        written += b","
+        if field != b"\n":
+            difference, _, rest = field.partition(b"+")
+            steps += int(difference)
+            if (value := steps * step + int(rest or 0)) >> 64:
+                raise ValueError("no time is negative, or beyond 64 bits")
+            written += b"%d" % value
+    return bytes(written + b"\n")
+
+
 def _by_column(rows: bytes) -> bytes:
     columns = [bytearray() for _ in range(rows.count(b",", 0, rows.find(b"\n")) + 1)]
     for row in io.BytesIO(rows):
         for column, field in zip(columns, row.removesuffix(b"\n").split(b","), strict=True):
             column += field + b","
-    return b"".join(column[:-1] + b"\n" for column in columns)
+    lines = (bytes(column[:-1]) for column in columns)
+    return b"".join((_as_differences(line) if line.startswith(_TIMES) else line) + b"\n" for line in lines)
 
 
 def _by_row(columns: bytes) -> bytes:
@@ -47,7 +83,8 @@ def _by_row(columns: bytes) -> bytes:
     if not columns.endswith(b"\n") or columns.count(b"\n") > _MOST_COLUMNS:
         raise ValueError("these are not the columns of a table")
     rows = bytearray()
-    for fields in zip(*(io.BytesIO(line.replace(b",", b"\n")) for line in io.BytesIO(columns)), strict=True):
+    lines = (_from_differences(line) if b"/" in line else line for line in io.BytesIO(columns))
+    for fields in zip(*(io.BytesIO(line.replace(b",", b"\n")) for line in lines), strict=True):
         rows += b"".join(fields)[:-1].replace(b"\n", b",") + b"\n"
     return bytes(rows)
 
@@ -58,9 +95,11 @@ def _unpacked(file: Path) -> bytes:
     try:
         with _bz2().open(io.BytesIO(packed)) as stream:
             data: bytes = stream.read(limit + 1)
+        if len(data) <= limit and file.name == PACKED["samples.csv"]:
+            data = _by_row(data)
         if len(data) > limit:
             raise InputError(f"{file} unpacks to more than its limit of {limit // MEGABYTE} MB")
-        return _by_row(data) if file.name == PACKED["samples.csv"] else data
+        return data
     except EOFError:
         raise InputError(f"{file}: damaged: it is cut short; copy it again") from None
     except (OSError, ValueError):
