@@ -22,6 +22,7 @@ from char2.cpu_model.replayer import Replayer
 from char2.cpu_model.tools import ToolError
 from char2.measure import verify
 from char2.measure.runner import Runner
+from char2.measure.sampling import Sampler
 from char2.store.recorder import Recorder
 from char2.store.records import Replay, Replays
 from char2.store.runfolder import COLUMNS, Outcome, RunFolder, source_hash
@@ -168,6 +169,15 @@ def test_a_crash_while_a_finished_run_is_remeasured_costs_no_figure(finished, mo
     assert [name for name in COLUMNS if (finished / name).read_bytes() != before[name]] == []
     assert "keeps its recorded figures" in capsys.readouterr().err
     assert "it crashed" in (finished / f"logs/kernel-{kernel}.log").read_text()
+
+
+def test_a_round_that_remeasures_may_wait_for_all_the_time_that_is_left(finished, monkeypatch):
+    waits, choices = [], iter([[min(read_run(finished).timings)], []])
+    monkeypatch.setitem(PROFILES, "smoke", replace(PROFILES["smoke"], remeasure_seconds=3600))
+    monkeypatch.setattr(pipeline, "kernels_to_remeasure", lambda path: next(choices))
+    monkeypatch.setattr(Sampler, "add_round", lambda self, kernels, seconds: waits.append(seconds))
+    resume(finished)
+    assert min(waits) > 3000
 
 
 def test_the_store_replaces_no_final_outcome(finished):

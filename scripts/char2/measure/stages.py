@@ -146,7 +146,10 @@ class Measurement:
         time.sleep(max(0.0, due - time.monotonic()))
 
     def _remeasure(self, sampler: Sampler, find_noisy: Callable[[Path], Collection[int]]) -> None:
-        """Adds rounds of the noisy kernels, until none is left or the time is spent."""
+        """Adds rounds of the noisy kernels, until none is left or the time is spent.
+
+        A round may wait for quiet cores as long as there is time, since disturbed batches would only fill the file.
+        """
         end = time.monotonic() + (seconds := self.profile.remeasure_seconds)
         while sampler.has_room and time.monotonic() < end and (kernels := sampler.among(find_noisy(self.folder.path))):
             end_of_pass = min(end, time.monotonic() + _SECONDS_OF_A_PASS)
@@ -154,7 +157,7 @@ class Measurement:
                 left = max(0.0, end - time.monotonic())
                 self.progress("re-measure", int(seconds - left), seconds)
                 with self._spaced():
-                    sampler.add_round(kernels, min(left, _SECONDS_OF_A_PASS))
+                    sampler.add_round(kernels, left)
                 if time.monotonic() >= end_of_pass or not sampler.has_room:
                     break
         self.progress("re-measure", seconds, seconds)
