@@ -16,7 +16,7 @@ from char2.core.textfile import LINE_LIMIT, MATHEMATICS, read_text
 
 Keys = Mapping[str, Any]  # each key's type, for pydantic
 ENTRY_LIMIT = 10_000
-_NESTING = 5
+_NESTING = 9
 _DEEPEST = 32
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}""")
 _VARIABLE = re.compile(rf"{MATHEMATICS.pattern}|\{{(?P<name>[A-Za-z_]\w*)\}}")  # a formula keeps its braces
@@ -67,7 +67,7 @@ class Entry:
             if not any(match["name"] for match in _VARIABLE.finditer(text)):
                 return text
             text = _VARIABLE.sub(value, text)
-        raise InputError(too_long)
+        raise InputError(f"{self.where}: a variable names itself, or variables are nested over {_NESTING - 1} deep")
 
     def get(self, key: str, default: Any = None) -> Any:
         value = self.keys.get(key, default)
