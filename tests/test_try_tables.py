@@ -121,7 +121,7 @@ def test_a_kp_that_matches_the_papers_code_is_shown_to_lose_to_libchar2(tmp_path
     text = re.sub(r"\\rlap\{\$\^\{(.*?)\}\$\}", r"\1", (tmp_path / "comparison.tex").read_text())
     assert r"$kP$ on K-233 & 30,000 & 1,500 & 30,300 & ${\approx}$0.99 & 17,000* & 1.76 \\" in text
     assert r"Multiplication & 20.0 & 1.00 & 25.0* & \textbf{0.80} & 12.0* & 1.67 \\" in text
-    assert r"fastest one-core method: $\tau$-and-add" in text
+    assert r"one-core methods: $\tau$-and-add" in text
     assert text.count("$kP$ on") == 1
     assert "two independent products or squares at once" in text
     assert "wiping its secrets" in text
@@ -149,6 +149,15 @@ def test_a_run_without_libchar2_opens_and_says_that_it_is_missing(tmp_path):
     text = trial_of(tmp_path).files()["comparison.tex"]
     assert "{libchar2}" not in text
     assert "libchar2 was not measured" in text
+
+
+def test_a_kp_on_a_koblitz_curve_meets_the_faster_direction_of_tau_and_add(tmp_path):
+    def cost(kernel, round_):
+        return 27_000 if kernel.op == "user-tau-right-to-left" else steady_cost(kernel, round_)
+
+    record(tmp_path, declarations("kp=reduced", curves=["K-233"]), cost)
+    (line,) = trial_of(tmp_path).measured.lines
+    assert (line.method, line.rivals[0].cost.value) == ("right-to-left τ-and-add, w = 4", 27_000)
 
 
 def test_several_curves_give_one_table_with_each_field_once(tmp_path):

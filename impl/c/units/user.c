@@ -172,6 +172,7 @@ static bool run_mul(const struct char2_job *job)
 #include "papers/method/halve_and_add.h"
 #include "papers/method/ladder.h"
 #include "papers/method/tau_and_add.h"
+#include "papers/method/tau_right_to_left.h"
 #include "units/drive_methods.h"
 
 INLINE affine own_method(scalar k, const affine *P, UNUSED method_options options)
@@ -187,6 +188,7 @@ INLINE affine own_method(scalar k, const affine *P, UNUSED method_options option
 METHOD(run_double_and_add, double_and_add_var)
 METHOD(run_halve_and_add, halve_and_add_var)
 METHOD(run_tau_and_add, tau_and_add_var)
+METHOD(run_tau_right_to_left, tau_right_to_left_var)
 METHOD(run_ladder, montgomery_ladder)
 METHOD(run_kp, own_method)
 #endif
@@ -201,6 +203,7 @@ static const struct char2_operation operations[] = {
     {.name = "user-double-and-add", .run = HAS_DOUBLE_AND_ADD ? run_double_and_add : NULL},
     {.name = "user-halve-and-add", .run = HAS_HALVE_AND_ADD ? run_halve_and_add : NULL},
     {.name = "user-tau-and-add", .run = HAS_TAU_AND_ADD ? run_tau_and_add : NULL},
+    {.name = "user-tau-right-to-left", .run = HAS_TAU_RIGHT_TO_LEFT ? run_tau_right_to_left : NULL},
     {.name = "user-ladder", .run = HAS_LADDER ? run_ladder : NULL},
     {.name = "user-kp", .run = HAS_KP ? run_kp : NULL},
 #endif

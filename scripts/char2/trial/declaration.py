@@ -25,6 +25,7 @@ METHODS = {
     "double-and-add": f"double-and-add, w = {WIDTH}",
     "halve-and-add": f"halve-and-add, w = {WIDTH}",
     "tau-and-add": f"τ-and-add, w = {WIDTH}",
+    "tau-right-to-left": f"right-to-left τ-and-add, w = {WIDTH}",
     "ladder": "the ladder",
 }
 _COUNTERS = {

@@ -108,9 +108,9 @@ def _whose_methods(lines: list[Line]) -> Iterator[str]:
     elif all(label.startswith("kP on") for _, label, _ in methods):
         named = ": " + "; ".join(f"{method}, {label.removeprefix('kP ')}" for _, label, method in methods)
     if any(line.operation.startswith("kp-") for line in chosen):
-        yield f"The papers' kP is their fastest one-core method{named}."
+        yield f"The papers' kP is the fastest that was timed of Taverne et al.'s one-core methods{named}."
     if any(not line.operation.startswith("kp-") for line in chosen):
-        yield f"The tested kP is the papers' fastest method that uses the tested field operations{named}."
+        yield f"The tested kP uses the tested field operations, in the papers' fastest timed method{named}."
 
 
 def legend(lines: list[Line]) -> list[str]:

@@ -70,6 +70,7 @@ class User(Variant):
         "user-double-and-add": _windowed(),
         "user-halve-and-add": _windowed(needs=partial(_on_a_curve, needs=halvable), uses=FIELD_FUNCTIONS),
         "user-tau-and-add": _windowed(needs=partial(_on_a_curve, needs=koblitz)),
+        "user-tau-right-to-left": _windowed(needs=partial(_on_a_curve, needs=koblitz)),
         "user-ladder": _method(),
         "user-kp": _method(uses=("kp",)),
     }
