@@ -187,3 +187,10 @@ def test_aoki_4_takes_t_as_the_terms_of_the_field_polynomial(aoki):
     shown = {cell.column: float(cell.published) for cell in cells(aoki, "aoki-4") if cell.row == "x"}
     expected = {c: evaluate(printed("aoki-4")["x", c], {}, SIZES | {"t": t}, c) for c in ("affine", "projective")}
     assert shown == pytest.approx(expected, abs=0.5)
+
+
+def test_the_ladder_stores_its_constants_as_words(bench):
+    x = params.curves()["sect113r1"].generator[0]
+    built = library(bench, kernel(bench, "slice-keygen", "sect113r1", isa="portable").variant).read_bytes()
+    assert x.to_bytes(16, "little") in built
+    assert b"".join(bytes([255 * (x >> i & 1)]) * 8 for i in range(113)) not in built

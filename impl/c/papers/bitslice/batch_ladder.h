@@ -99,7 +99,8 @@ OUTLINE void batch_ladder_recover(batch_ladder *L)
     enter_phase(left);
 }
 
-/* k G, for the `bits` slices of k. It starts from (O, G), so leading zeros need no care. */
+/* k G, for the `bits` slices of k. It starts from (O, G), so leading zeros need no care.
+ * Departure: the paper stores its constants bitsliced. Here each batch broadcasts them. */
 OUTLINE void batch_ladder_run(batch_ladder *L, const slice *k, int bits)
 {
     static const uint64_t zero[(M + 63) / 64], one[(M + 63) / 64] = {1};
