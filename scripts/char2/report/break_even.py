@@ -1,8 +1,10 @@
 """Plots the cost of a result against the number of lanes filled, and marks where two curves cross."""
 
 import math
-from itertools import combinations, cycle, pairwise
+from collections.abc import Iterable
+from itertools import cycle, pairwise
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
@@ -11,6 +13,8 @@ from char2.analysis.timing import mark, worst
 from char2.report.canvas import MARKERS, PALETTE, mark_noisy
 from char2.report.tables import Table
 from char2.store.records import PlotRecord
+
+Crossings = list[tuple[tuple[float, float], str]]  # each point, with its mark of noise
 
 
 def crossing(first: dict[float, float], second: dict[float, float]) -> tuple[float, float] | None:
@@ -27,6 +31,28 @@ def _continued(curve: dict[float, float]) -> dict[float, float]:
     """Adds one more point, for twice as many lanes in a batch of the same cost."""
     x, y = max(curve.items())
     return curve | {2 * x: y / 2}
+
+
+def _mark_crossings(axes: Axes, rival: dict[float, float], curves: Iterable[tuple[dict[float, float], str]]) -> None:
+    """Each curve comes with its mark of noise. The crossings with one rival lie close, so they share a label."""
+    reached: Crossings = []
+    beyond: Crossings = []
+    for curve, noisy in curves:
+        if met := crossing(curve, rival):
+            axes.plot(*met, "o", color="black", mfc="none", ms=11, label="break-even")
+            reached.append((met, noisy))
+        elif met := crossing(_continued(curve), rival):
+            axes.plot(*zip(max(curve.items()), met, strict=True), ":", color="gray")
+            axes.plot(*met, "x", color="gray", label="break-even that needs more lanes than there are")
+            beyond.append((met, noisy))
+    if reached:
+        axes.annotate(_lanes(reached), min(reached)[0], xytext=(-7, -13), textcoords="offset points", ha="right")
+    if beyond:
+        axes.annotate(_lanes(beyond), max(beyond)[0], xytext=(5, 5), textcoords="offset points", color="gray")
+
+
+def _lanes(crossings: Crossings) -> str:
+    return ", ".join(f"{lanes:.1f}{noisy}" for (lanes, _), noisy in sorted(crossings)) + " lanes"
 
 
 def draw_break_even(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) -> None:
@@ -48,15 +74,9 @@ def draw_break_even(figure: Figure, run: RecordedRun, table: Table, plot: PlotRe
         mark_noisy(axes, xs, ys, (y.quality for _, y in points))
         qualities.append(worst(y.quality for _, y in points))
         axes.set(xlabel=columns[0].label, ylabel=f"{points[0][1].unit} for each result")
-    for (first, one), (second, other) in combinations(zip(curves, qualities, strict=True), 2):
-        lanes = f"{mark(one, other)} lanes"
-        if met := crossing(first, second):
-            axes.plot(*met, "o", color="black", mfc="none", ms=11, label="break-even")
-            axes.annotate(f"{met[0]:.1f}{lanes}", met, xytext=(-7, -13), textcoords="offset points", ha="right")
-        elif met := crossing(_continued(first), second):
-            axes.plot(*zip(max(first.items()), met, strict=True), ":", color="gray")
-            axes.plot(*met, "x", color="gray", label="break-even that needs more lanes than there are")
-            axes.annotate(f"{met[0]:.1f}{lanes}", met, xytext=(5, 5), textcoords="offset points", color="gray")
+    for place, (rival, quality) in enumerate(zip(curves, qualities, strict=True)):
+        marks = [mark(other, quality) for other in qualities[:place]]
+        _mark_crossings(axes, rival, zip(curves[:place], marks, strict=True))
     if not curves:
         axes.set(xlim=(1, 10), ylim=(1, 10))
     axes.set_xticks(sorted(set().union(*curves)))

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from char2.analysis.cells import Cell
+from char2.analysis.cells import Cell, scaled_unit
 from char2.analysis.recorded import RecordedRun
 from char2.analysis.reruns import interval
 from char2.analysis.timing import mark, worst
@@ -36,7 +36,7 @@ def _chosen(headings: list[Heading], ids: list[str]) -> list[Heading]:
 def _mark_ours(axes: Axes, cell: Cell, y: float) -> None:
     error = [[abs(end - cell.value)] for end in cell.interval]
     label, face = (
-        ("ours, with the multiplier slowed", "white") if cell.slowed else ("ours, with 95% interval if timed", _OURS)
+        ("ours, with the multiplier slowed", "white") if cell.slowed else ("ours, with any 95% interval", _OURS)
     )
     axes.errorbar(cell.value, y, xerr=error, fmt="o", color=_OURS, mfc=face, ms=5, label=label)
     mark_noisy(axes, [cell.value], [y], [cell.quality])
@@ -100,11 +100,12 @@ def _beside(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) ->
         cells = [cell for _, other, its_cells in panels if other == unit for cell in its_cells if cell]
         shown = [x for c in cells for x in (c.value, float(c.declared.published or "nan")) if not math.isnan(x)]
         shown += [one.value for cell in cells for one in table.second_figures(cell)]
-        if shown and min(shown) > 0 and max(shown) > 12 * min(shown):
+        ends = [*shown, *(end for cell in cells if cell.values is not None for end in cell.interval)]
+        if shown and min(ends) > 0 and max(shown) > 12 * min(shown):
             log_scale(axes, (1,) if max(shown) > 50 * min(shown) else (1, 3))
-            axes.set_xlim(min(shown) / 1.5, max(shown) * 1.5)
+            axes.set_xlim(min(ends) / 1.5, max(ends) * 1.5)
         elif shown and min(shown) >= 0 < max(shown):
-            axes.set_xlim(0, 1.1 * max(shown))
+            axes.set_xlim(min(0, 1.1 * min(ends)), 1.1 * max(ends))
             axes.locator_params(axis="x", nbins=4)
             brief_ticks(axes)
         axes.set_xlabel(textwrap.fill(axes.get_xlabel(), 32))
@@ -161,7 +162,16 @@ def _sweep(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) -> 
             axes.axvline(float(cell.declared.published), color=_PUBLISHED, ls="--", label="published n")
 
 
-def _scatter_second(axes: Axes, table: Table, plot: PlotRecord, colours: dict[str, str]) -> None:
+def _add_unmeasured_panel(figure: Figure, cell: Cell, adjective: str) -> None:
+    """Another CPU's costs can be ten times ours, and would flatten them on a shared scale."""
+    measured, grid = figure.axes[0], figure.add_gridspec(1, 2, width_ratios=(3, 2))
+    measured.set_subplotspec(grid[0])
+    unit = scaled_unit(cell.declared, "cycles" if cell.declared.unit == "time" else cell.declared.unit)
+    axes = figure.add_subplot(grid[1], xlabel=measured.get_xlabel(), ylabel=f"{unit}, published or {adjective}")
+    axes.set_title("Not measured here", size=9)
+
+
+def _scatter_second(figure: Figure, table: Table, plot: PlotRecord, colours: dict[str, str]) -> None:
     """If the series are columns, adds each on its paper's CPU, and its printed figures if this machine has none."""
     across, *others = _chosen(table.declared.columns, plot.columns)
     spare = cycle(PALETTE[len(colours) % len(PALETTE) :])
@@ -171,6 +181,9 @@ def _scatter_second(axes: Axes, table: Table, plot: PlotRecord, colours: dict[st
             (x.value, y) for x, cell in pairs for y in table.second_figures(cell) if x and not x.timed and y.is_papers
         ]
         if points:
+            if colours and column.label not in colours and len(figure.axes) == 1:
+                _add_unmeasured_panel(figure, points[0][1].cell, table.opinion.adjective)
+            axes = figure.axes[0 if column.label in colours else -1]
             colour = colours.get(column.label) or next(spare)
             name = f"{column.label}, {_legend_name(table, points[0][1])}"
             xs, ys = [x for x, _ in points], [y.value for _, y in points]
@@ -207,9 +220,10 @@ def _scatter(figure: Figure, run: RecordedRun, table: Table, plot: PlotRecord) -
         if published := [(x.value, float(y.declared.published)) for x, y in points if y.declared.published]:
             label = f"{name.partition(':')[0]}, published"
             axes.plot(*zip(*published, strict=True), marker, color=colour, mfc="none", ms=6, label=label)
-    _scatter_second(axes, table, plot, dict(zip(series, cycle(PALETTE))))
-    axes.set_ylim(bottom=0)
-    axes.grid(color="#EEEEEE")
+    _scatter_second(figure, table, plot, dict(zip(series, cycle(PALETTE))))
+    for panel in figure.axes:
+        panel.set_ylim(bottom=0)
+        panel.grid(color="#EEEEEE")
 
 
 _KINDS: dict[str, Callable[[Figure, RecordedRun, Table, PlotRecord], None]] = {
