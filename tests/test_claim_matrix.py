@@ -64,8 +64,10 @@ def test_only_an_opposite_timing_on_another_cpu_is_a_finding_about_it(old_report
 
 def test_a_verdict_comes_with_its_figure_the_printed_one_and_its_cause(old_report):
     matrix = ClaimMatrix({"a": old_report, "b": with_verdict(another(old_report, "zen5"), TIMED, "differs")})
+    undecided = sum(verdict.verdict in ("inconclusive", "not-testable") for verdict in old_report.verdicts)
     assert tallies(matrix) == [
-        "82 of 83 verdicts agree between Zen 3 at 286da10 (a) and Zen 5 at 286da10 (b). Opposite on another CPU: 1."
+        f"{82 - undecided} of 83 verdicts agree between Zen 3 at 286da10 (a) and Zen 5 at 286da10 (b). "
+        f"Opposite on another CPU: 1. Undecided alike in both: {undecided}."
     ]
     (line,) = groups(matrix)[0].lines
     (shown,) = (finding for finding in verdict_of(old_report, TIMED).findings if finding.test.label == line.test)
@@ -182,6 +184,16 @@ def test_a_failed_cell_decides_and_a_changed_claim_does_not(old_report):
     changed = answer(with_verdict(another(old_report), TIMED, "differs", quorum="most"), old_report)
     assert changed.reproduces
     assert "1 changed between the runs" in changed.reasons[-1]
+    assert changed.answer.endswith("Our run is of other code, and that leaves out 1 claim.")
+
+
+def test_the_answer_says_if_no_timing_took_part(old_report):
+    assert answer(another(old_report, "skylake"), old_report).answer.endswith("none of them on timings.")
+
+
+def test_agreement_on_a_claim_that_has_changed_is_counted_apart(old_report):
+    matrix = ClaimMatrix({"a": old_report, "b": with_verdict(another(old_report), TIMED, "holds", quorum="most")})
+    assert "1 of them although the claim or its code has changed" in tallies(matrix)[0]
 
 
 def test_timings_from_another_cpu_alone_decide_nothing(old_report):

@@ -5,7 +5,7 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
@@ -138,9 +138,15 @@ def log_scale(axes: Axes, steps: tuple[int, ...]) -> None:
     axes.set_xlabel(f"{axes.get_xlabel()} (log scale)")
 
 
-def dots(figure: Figure, frame: pd.DataFrame, unit: str, mark: float | None = None) -> None:
-    """The frame has panel, label, series, value, low, high and quality. A line is drawn at `mark`, or else at zero."""
+def dots(
+    figure: Figure, frame: pd.DataFrame, unit: str, mark: float | None = None, every_series: Sequence[str] = ()
+) -> None:
+    """The frame has panel, label, series, value, low, high and quality. A line is drawn at `mark`, or else at zero.
+
+    With `every_series`, a series has the same colour in each of several plots.
+    """
     panels, labels, names = (list(dict.fromkeys(frame[column])) for column in ("panel", "label", "series"))
+    styles = dict(zip(every_series or names, zip(cycle(PALETTE), cycle(MARKERS)), strict=False))
     across = min(len(panels), _PANELS_ACROSS)
     down, margin = math.ceil(len(panels) / across), 0.065 * max(len(shortened(text)) for text in labels)
     height = 0.8 + len(labels) * (0.18 + 0.06 * len(names))
@@ -151,7 +157,8 @@ def dots(figure: Figure, frame: pd.DataFrame, unit: str, mark: float | None = No
     for axes in grid[len(panels) :]:
         axes.remove()
     for axes, panel in zip(grid, panels, strict=False):
-        for place, (name, colour, marker) in enumerate(zip(names, cycle(PALETTE), cycle(MARKERS))):
+        for place, name in enumerate(names):
+            colour, marker = styles[name]
             own = frame[(frame["panel"] == panel) & (frame["series"] == name)].dropna(subset="value")
             y = [labels.index(text) + 0.7 * ((place + 0.5) / len(names) - 0.5) for text in own["label"]]
             error = [(own["value"] - own["low"]).clip(lower=0), (own["high"] - own["value"]).clip(lower=0)]

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import pandas as pd
 
 from char2.report import claim_matrix as kinds
-from char2.report.claim_matrix import ClaimMatrix, Entry, Row
+from char2.report.claim_matrix import ClaimMatrix, Entry, Pair, Row
 
 _HEADINGS = {
     kinds.CPU: "Opposite on another CPU",
     kinds.OPPOSITE: "Opposite on the same CPU, or in counts",
     kinds.UNDECIDED: "Undecided in a run",
-    kinds.CHANGED: "Not comparable, since the claim or its code has changed",
+    kinds.CHANGED: "Different, but the claim or its code has changed",
     kinds.ABSENT: "New or withdrawn",
 }
-_ALL_DIFFER, _OTHERS = "Differing from the paper in every run that has it", "The other claims, on which the runs agree"
+_ALL_DIFFER, _OTHERS = (
+    "Differing from the paper in every run that has it",
+    "The other claims, whose verdicts are the same",
+)
 _ABSENT = {"new": "not yet a claim", "withdrawn": "withdrawn", "": "not in this run"}
 
 
@@ -58,7 +61,8 @@ def _words(row: Row, entry: Entry) -> Words:
     if not entry.judged or not entry.figures:
         return Words("", _ABSENT[entry.change.changed], [])
     figures, remarks = entry.figures, []
-    if figures.measured and (figures.words, figures.printed) != (row.figures.words, row.figures.printed):
+    is_another_test = figures.words not in ("", row.figures.words) or figures.printed != row.figures.printed
+    if figures.measured and is_another_test:
         remarks.append(f"for {figures.words or 'its own test'}, printed {figures.printed}")
     if entry.cause:
         remarks.append(", ".join(filter(None, [entry.judged.direction, f"cause: {entry.judged.why.lower()}"])))
@@ -83,16 +87,26 @@ def groups(matrix: ClaimMatrix) -> list[Group]:
     return [Group(f"{heading} ({len(own)})", own, heading != _OTHERS) for heading, own in lines.items() if own]
 
 
+def _tally(pairs: list[Pair], runs: str) -> str:
+    """Two runs that both leave a claim undecided do not agree on it."""
+    tally = Counter(pair.kind for pair in pairs)
+    agreeing = [pair for pair in pairs if pair.kind == kinds.AGREE and pair.is_decided]
+    changed = sum(bool(pair.change.changed) for pair in agreeing)
+    text = f"{len(agreeing)} of {len(pairs)} verdicts agree between {runs}"
+    text += f", {changed} of them although the claim or its code has changed." if changed else "."
+    rest = {heading: tally[kind] for kind, heading in _HEADINGS.items()}
+    rest["Undecided alike in both"] = tally[kinds.AGREE] - len(agreeing)
+    return text + "".join(f" {heading}: {number}." for heading, number in rest.items() if number)
+
+
 def tallies(matrix: ClaimMatrix) -> list[str]:
     """For each later run, says how far its verdicts agree with the first's, and how much of its code has changed."""
     (base, first), *later = matrix.labels.items()
     lines = []
     for name, label in later:
         pairs, changes = matrix.pairs[base, name], matrix.changes[base, name]
-        tally = Counter(pair.kind for pair in pairs.values())
-        rest = "".join(f" {heading}: {tally[kind]}." for kind, heading in _HEADINGS.items() if tally[kind])
         if pairs:
-            lines.append(f"{tally[kinds.AGREE]} of {len(pairs)} verdicts agree between {first} and {label}.{rest}")
+            lines.append(_tally(list(pairs.values()), f"{first} and {label}"))
         if not changes.same_source:
             cells = changes.cells.values()
             changed, doubts = sum(bool(cell.changed) for cell in cells), sum(bool(cell.doubt) for cell in cells)

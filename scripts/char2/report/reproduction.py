@@ -52,6 +52,10 @@ class Reproduction:
         return [pair for pair in self.counted if pair.same_cpu or not pair.is_timed]
 
     @property
+    def changed(self) -> int:
+        return sum(bool(pair.change.changed) for pair in self.pairs)
+
+    @property
     def failed_cells(self) -> int:
         return sum(cell.status == "failed" for cell in self.report.cells)
 
@@ -74,10 +78,9 @@ class Reproduction:
 
     @property
     def reasons(self) -> list[str]:
-        changed = sum(bool(pair.change.changed) for pair in self.pairs)
         left_out = {
-            "changed between the runs": changed,
-            "undecided in one run or both": len(self.pairs) - len(self.counted) - changed,
+            "changed between the runs": self.changed,
+            "undecided in one run or both": len(self.pairs) - len(self.counted) - self.changed,
             "of ours not in this run": len(self.ours.verdicts) - len(self.pairs),
         }
         listed = ", ".join(f"{number} {why}" for why, number in left_out.items() if number)
@@ -98,7 +101,12 @@ class Reproduction:
             return "It cannot be said: the runs share no claim that could decide."
         if not self.reproduces:
             return "No: this run does not reproduce ours."
-        return f"Yes: this run reproduces ours, in the {_count(len(self.deciding), 'claim')} that can decide."
+        timed = sum(pair.is_timed for pair in self.deciding)
+        text = f"Yes: this run reproduces ours, in the {_count(len(self.deciding), 'claim')} that can decide"
+        text += f", {timed or 'none'} of them on timings."
+        if self.changed:
+            text += f" Our run is of other code, and that leaves out {_count(self.changed, 'claim')}."
+        return text
 
 
 def reproductions(

@@ -27,7 +27,7 @@ def sentence(section: Section, cpu: str) -> str:
     verdicts = {claim.verdict.claim.id: claim.verdict.verdict for claim in section.claims}
     decided = [claim for claim in section.claims if claim.verdict.verdict in ("holds", "differs")]
     if not decided:
-        return f"This run decides no claim of {section.cited}."
+        return f"This run decides no claim of {section.cited.removesuffix('.')}."
     holding = [claim for claim in decided if not claim.cause]
     trivial = sum(claim.commentary.by_construction for claim in holding)
     whole = [topic for topic, ids in section.topics.items() if {verdicts.get(name) for name in ids} == {"holds"}]

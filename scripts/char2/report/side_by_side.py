@@ -19,6 +19,7 @@ from char2.report.text import escape_markdown, markdown_table, write_csv, write_
 
 _FEW_CELLS = 40  # the main plot shows up to so many one by one
 _UNEQUAL = 1.25  # the factor by which two ratios must be apart, intervals and all, for their table to have a plot
+_CHANGED, _PERHAPS_CHANGED = ", with changed code", ", perhaps with changed code"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def _labelled(comparison: Comparison) -> pd.DataFrame:
         labels = {(t, h.id): h.label for t in comparison.tables for h in comparison.headings(t, f"{kind}s")}
         frame[f"{kind}_label"] = [labels.get(key, key[1]) for key in zip(frame["table"], frame[kind], strict=True)]
     frame["series"] = frame["run"].map(comparison.matrix.labels)
-    frame.loc[frame["changed"] != "", "series"] += ", with changed code"
+    frame.loc[frame["changed"] != "", "series"] += _CHANGED
+    frame.loc[frame["doubt"] != "", "series"] += _PERHAPS_CHANGED
     return frame
 
 
@@ -50,7 +52,8 @@ def _remarks(record: Mapping[Hashable, Any] | None) -> list[str]:
     if not record:
         return []
     change = "" if record["changed"] in record["note"] else f"changed: {record['changed']}"
-    return [remark for remark in (record["note"], change) if remark]
+    doubt = record["doubt"] and f"perhaps changed: {record['doubt']}"
+    return [remark for remark in (record["note"], change, doubt) if remark]
 
 
 def _shown(comparison: Comparison, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -82,8 +85,10 @@ def _plot(comparison: Comparison, points: pd.DataFrame, title: str, files: Path)
         return None
     labels = comparison.matrix.labels
     clocks = "; ".join(f"{labels[name]}: {report.run.unit}" for name, report in comparison.reports.items())
+    first, *later = labels.values()
+    series = [label + ending for label in later for ending in ("", _CHANGED, _PERHAPS_CHANGED)]
     with canvas() as figure:
-        dots(figure, points, f"ratio to {next(iter(labels.values()))}", mark=1)
+        dots(figure, points, f"ratio to {first}", mark=1, every_series=series)
         return finish(figure, [title, f"Times are in these units. {clocks}."], files)
 
 
@@ -120,7 +125,9 @@ def _sheet(comparison: Comparison, table: str, rows: pd.DataFrame, folder: Path)
     shown, notes = _shown(comparison, rows)
     write_table(shown, folder / "tables", table, caption, [*notes, *difference_lines(comparison)])
     timed = rows[rows["ratio"].notna() & (rows["quality"] != "")]
-    points = _points(timed, timed["column_label"], timed["row_label"])
+    has_twin = timed.groupby("row_label")["row"].transform("nunique") > 1
+    labels = timed["row_label"].mask(has_twin, timed["row_label"] + " (" + timed["row"] + ")")
+    points = _points(timed, timed["column_label"], labels)
     title, files = f"{table}: {caption}, with 95% intervals", folder / "plots" / table
     picture = _plot(comparison, points, title, files) if _moved_unequally(timed) else None
     return _Sheet(table, caption, shown, notes, picture)
