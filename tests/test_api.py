@@ -194,7 +194,14 @@ def test_each_cpu_has_its_ratios_and_its_winner(kept):
     costs = kept[0].cells("taverne-4").query("column == '233-gcc'").set_index("row")["value"]
     speed_up = min(costs["dbl-w3"], costs["dbl-w4"]) / min(costs["halve-w3"], costs["halve-w4"])
     assert list(winners.iloc[0][["value", "published"]]) == pytest.approx([speed_up, 231 / 188], rel=1e-4)
-    assert ((winners["value"] > 1) == (winners["winner"] == "halve-and-add")).all()
+    assert ((winners["low"] > 1) == (winners["winner"] == "halve-and-add")).all()
+    assert ((winners["high"] < 1) == (winners["winner"] == "double-and-add")).all()
+    assert winners.set_index("cpu").loc["Skylake, modelled", "winner"] == "undecided"
+
+
+def test_a_run_of_other_code_says_so_in_its_label(kept):
+    winners = char2.winners_by_cpu(kept[0], paths.ROOT / "tests" / "format-2")
+    assert list(winners.query("basis == 'measured'")["cpu"].unique()) == [kept[0]._report.cpu, "Zen 3, other code"]
 
 
 def test_what_the_third_notebook_says_is_true_of_every_kept_run(kept):

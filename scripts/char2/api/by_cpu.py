@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from char2.analysis.cells import CellKey
-from char2.analysis.reruns import Values
+from char2.analysis.reruns import Values, interval
 from char2.analysis.slowed import product_cycles
 from char2.analysis.timing import worst
 from char2.core import cpus
 from char2.cpu_model.feature import CpuModels
+from char2.report.changes import Changes
 from char2.report.findings import Report
 from char2.report.text import with_interval
 
@@ -50,8 +51,8 @@ def cpus_of(report: Report) -> Iterator[Cpu]:
     measured += [
         (f"{report.cpu}, slowed to {s.interval:.0f}", "slowed", s.interval, s.cells) for s in report.slowing.steps
     ]
-    for name, basis, interval, cells in measured:
-        yield Cpu(name, basis, interval, {k: (c.values, c.quality) for k, c in cells.items() if c.values is not None})
+    for name, basis, cycles, cells in measured:
+        yield Cpu(name, basis, cycles, {k: (c.values, c.quality) for k, c in cells.items() if c.values is not None})
     on_model: dict[str, dict[CellKey, tuple[Values, str]]] = {}
     for key, on_cpus in report.feature(CpuModels).modelled.cells.items():
         for cpu, cell in on_cpus.items():
@@ -63,6 +64,12 @@ def cpus_of(report: Report) -> Iterator[Cpu]:
             if is_asked and cell.values is not None:
                 on_model.setdefault(cpu, {})[key] = cell.values, ""
     yield from (Cpu(f"{cpus.label(cpu)}, modelled", "modelled", math.nan, own) for cpu, own in on_model.items())
+
+
+def has_other_code(report: Report, first: Report) -> bool:
+    """Tells whether the code behind any of these figures has changed between the two runs."""
+    changes, tables = Changes(first, report), {"taverne-4", *(table for table, _ in _OPERATIONS)}
+    return not changes.same_source and any(key[0] in tables and one.changed for key, one in changes.cells.items())
 
 
 def ratio_records(report: Report, cpu: Cpu) -> Iterator[dict[str, object]]:
@@ -84,9 +91,10 @@ def method_records(report: Report, cpu: Cpu) -> Iterator[dict[str, object]]:
             costs, grades = zip(*(cpu.figures[keys[w]] for keys, w in zip(known, best, strict=True)), strict=True)
             printed = [min(float(report.by_key[k].declared.published or "nan") for k in own.values()) for own in known]
             rival, method = methods.values()
+            low, high = interval(costs[0] / costs[1])
             yield (
                 cpu.place
-                | {"curve": f"{family}-{m}", "winner": method if costs[1][0] < costs[0][0] else rival}
+                | {"curve": f"{family}-{m}", "winner": method if low > 1 else rival if high < 1 else "undecided"}
                 | {"method": method, "rival": rival, "unit": "speed-up", "quality": worst(grades)}
                 | with_interval(costs[0] / costs[1])
                 | {"published": printed[0] / printed[1]}

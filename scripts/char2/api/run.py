@@ -270,16 +270,20 @@ def ratios(*runs: Run | Folder) -> pd.DataFrame:
 def _by_cpu(
     runs: tuple[Run | Folder, ...], records: Callable[..., Iterable[dict[str, object]]]
 ) -> list[dict[str, object]]:
-    """A model's figures come from the first run that has them. Two runs on one CPU are told apart by their names."""
+    """A model's figures come from the first run that has them. Two runs on one CPU are told apart by their names.
+
+    A run whose code is not that of the first says so in its label, or the change would be taken for its CPU's.
+    """
     own = [folder for folder in folders.runs()[:1] if folder.name != REFERENCE]
     found: dict[str, list[dict[str, object]]] = {}
-    for name, run in _named(runs or (*own, *(kept.path for kept in kept_runs()))).items():
-        cpus = list(by_cpu.cpus_of(run._report))
-        ending = f" ({name})" if cpus[0].name in found else ""
-        for cpu in cpus:
-            label = cpu.name + ("" if cpu.basis == "modelled" else ending)
-            if rows := [record | {"run": name, "cpu": label} for record in records(run._report, cpu)]:
-                found.setdefault(label, rows)
+    named = _named(runs or (*own, *(kept.path for kept in kept_runs())))
+    for name, run in named.items():
+        code = ", other code" if by_cpu.has_other_code(run._report, next(iter(named.values()))._report) else ""
+        ending = f" ({name})" if run._report.cpu in found else ""
+        for cpu in by_cpu.cpus_of(run._report):
+            key = cpu.name + ("" if cpu.basis == "modelled" else ending)
+            if rows := [record | {"run": name, "cpu": key + code} for record in records(run._report, cpu)]:
+                found.setdefault(key, rows)
     return sorted((row for rows in found.values() for row in rows), key=lambda row: row["basis"] == "modelled")
 
 
@@ -295,7 +299,8 @@ def ratios_by_cpu(*runs: Run | Folder) -> pd.DataFrame:
 def winners_by_cpu(*runs: Run | Folder) -> pd.DataFrame:
     """Returns the faster one-core method on each curve of Taverne et al., for the CPUs of `ratios_by_cpu`.
 
-    `value` is the speed-up of `method` over `rival`, each at its best width.
+    `value` is the speed-up of `method` over `rival`, each at its best width. If its interval includes 1, the winner is
+    "undecided".
     """
     columns = f"{by_cpu.CPU_COLUMNS},curve,winner,method,rival,value,low,high,unit,published,quality"
     return _or_say(frame_of(_by_cpu(runs, by_cpu.method_records), columns), "scalar multiplications", "taverne-4")
