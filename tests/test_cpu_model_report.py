@@ -91,7 +91,7 @@ def test_the_report_is_rebuilt_without_llvm(run, tmp_path):
 @on_x86
 def test_a_run_without_llvm_says_what_is_missing_and_can_be_resumed_with_it(own_driver, tmp_path):
     need("llvm-mca")
-    line = "llvm-mca is missing or turned off: sudo apt-get install llvm"
+    line = "llvm-mca is missing or turned off: sudo apt-get install llvm-19"
     assert f"4 cells are not modelled: {line}" in char2("run", own_driver, "--profile", "smoke", "--out", tmp_path)
     assert {(row["value"], row["reason"]) for row in modelled_rows(tmp_path).values()} == {("", line)}
     char2("run", "--resume", "--out", tmp_path, env=WITH_LLVM)
@@ -105,7 +105,7 @@ def test_a_run_without_llvm_says_what_is_missing_and_can_be_resumed_with_it(own_
     [
         ("skylak", WITH_LLVM, "skylake"),
         ("pentium3", WITH_LLVM, "LLVM has no model of the Pentium III"),
-        ("skylake", {}, "apt-get install llvm"),
+        ("skylake", {}, "apt-get install llvm-19"),
         ("skylake", {"CHAR2_LLVM_MCA": "true"}, "is no llvm-mca"),
     ],
 )

@@ -12,7 +12,7 @@ from char2.core.cpus import CPUS, about, canonical, label
 from char2.core.errors import InputError, install_line, unknown
 from char2.cpu_model.tools import Answer, ModelError, ToolError, ask
 
-LLVM_LINE = install_line("llvm")
+LLVM_LINE = install_line("llvm-19")
 _NO_LLVM = f"llvm-mca is missing or turned off: {LLVM_LINE}"
 _TABLES = {  # the core that each set of tables describes, where its prefix is not that core's name
     **{"SB": "Sandy Bridge", "SKL": "Skylake", "SKX": "Skylake-SP", "HW": "Haswell", "BW": "Broadwell"},
