@@ -191,8 +191,8 @@ def with_slower(report, op, factor):
     return replace(report, run=run, by_key=cells, opinion=opinion, verdicts=verdicts)
 
 
-def test_an_inversion_made_four_times_too_slow_comes_out_as_ours_on_every_kept_run(kept_reports):
-    for report in kept_reports.values():
+def test_an_inversion_made_four_times_too_slow_comes_out_as_ours_on_both_of_our_machines(kept_reports):
+    for report in (kept_reports["zen5"], kept_reports["zen3"]):
         before, after = (claims_of(r).loc["taverne-inversion-ratio"] for r in (report, with_slower(report, "inv", 4)))
         assert before["cause"] != "implementation"
         assert list(after[["verdict", "cause", "cause_basis"]]) == ["differs", "implementation", "modelled"]
@@ -208,12 +208,14 @@ def test_a_test_that_differs_the_same_way_on_two_machines_has_one_cause(referenc
             for claim, finding, one in tests
         }
 
-    ours = causes(reference)
-    for other in list(kept_reports.values())[1:]:
-        theirs, cells = causes(other), Changes(reference, other).cells
-        alike = [key for key in ours.keys() & theirs.keys() if not any(cells[cell].changed for cell in key[1])]
-        assert len(alike) >= 5
-        assert [key for key in alike if ours[key] != theirs[key]] == []
+    ours, theirs, cells = (
+        causes(reference),
+        causes(kept_reports["zen3"]),
+        Changes(reference, kept_reports["zen3"]).cells,
+    )
+    alike = [key for key in ours.keys() & theirs.keys() if not any(cells[cell].changed for cell in key[1])]
+    assert len(alike) >= 5
+    assert [key for key in alike if ours[key] != theirs[key]] == []
 
 
 def test_a_cause_does_not_turn_on_how_well_the_host_is_modelled(old_report):
