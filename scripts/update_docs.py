@@ -24,7 +24,9 @@ from char2.declare.catalog import built_in, declare
 from char2.declare.kernels import Target
 from char2.features import analyse
 from char2.report.changes import Changes
+from char2.report.claim_matrix import ClaimMatrix
 from char2.report.findings import Report
+from char2.report.matrix_text import groups, tallies
 from char2.store.kept import kept_runs
 from char2.store.records import ClaimRecord
 from char2.store.runfolder import RunFolder
@@ -93,7 +95,7 @@ def printed(table: str, rows: str, column: str, pick: str = "min") -> Figure:
 
 @dataclass(frozen=True)
 class Machine:
-    """A machine is a kept run. A figure of older code than the reference's is marked if that code has changed since."""
+    """A machine is a kept run. A figure is marked if its code is not the reference's."""
 
     label: str
     report: Report
@@ -105,7 +107,9 @@ class Machine:
         cells = [self.report.by_key.get(key) for key in keys]
         figures = [Figure(cell.value, cell.quality == "noisy") if cell else Figure(math.nan) for cell in cells]
         changed = any(key in self.changes.cells and self.changes.cells[key].changed for key in keys)
-        return f"{figures[0] / figures[1] if over else figures[0]}" + (_CHANGED if changed else "")
+        text = f"{figures[0] / figures[1] if over else figures[0]}" + (_CHANGED if changed else "")
+        is_time = not over and cells[0] and cells[0].values is not None and cells[0].declared.unit == "time"
+        return f"{text} {self.report.run.unit}" if is_time else text
 
     def count(self, verdict: str, paper: str = "") -> int:
         return sum(one.verdict == verdict and one.claim.id.startswith(paper) for one in self.report.verdicts)
@@ -121,9 +125,18 @@ class Machine:
 
 
 @cache
+def _report(run: Path) -> Report:
+    return analyse(run)
+
+
+@cache
 def machines() -> list[Machine]:
-    reports = {run.label: analyse(run.path) for run in kept_runs()}
+    reports = {run.label: _report(run.path.resolve()) for run in kept_runs()}
     return [Machine(label, report, Changes(next(iter(reports.values())), report)) for label, report in reports.items()]
+
+
+def matrix_of(*runs: str) -> ClaimMatrix:
+    return ClaimMatrix({run: _report(REFERENCE.parent / run) for run in runs})
 
 
 @dataclass(frozen=True)
@@ -157,7 +170,7 @@ def _template() -> jinja2.Template:
 
 
 def updated(page: Path) -> str:
-    functions = (ours, printed, sheet, folder, experiments, claims, machines)
+    functions = (ours, printed, sheet, folder, experiments, claims, machines, matrix_of, groups, tallies)
     names: dict[str, Any] = {function.__name__: function for function in functions}
     context = _template().new_context(names | {"manifest": RunFolder(REFERENCE).manifest()})
 

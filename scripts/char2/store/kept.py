@@ -9,7 +9,8 @@ from char2.store.records import Manifest
 from char2.store.runfolder import RunFolder
 
 REFERENCE, MACHINES = "reference", "machines"
-SHIPPED = (REFERENCE, MACHINES, "peers", "peers-zen5", "coauthor")  # in results/, these are not the user's own
+# In results/, these are not the user's own.
+SHIPPED = (REFERENCE, MACHINES, "zen5-4f06e3b", "peers", "peers-zen5", "coauthor")
 _COMMIT_DIGITS = 7
 
 
