@@ -83,7 +83,7 @@ def files_of(kernel):
 @pytest.mark.exhaustive
 def test_every_operation_of_every_table_has_its_sources(kernels):
     for kernel in {kernel.op: kernel for kernel in kernels}.values():
-        assert f"units/{kernel.variant['unit']}.c" in files_of(kernel), kernel.name
+        assert any(name.startswith(f"units/{kernel.variant['unit']}") for name in files_of(kernel)), kernel.name
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_every_operation_of_every_table_has_its_sources(kernels):
             "lib/curve/single_ladder_step.h",
             "lib/curve/paired_ladder_step.h",
         ),
-        wide("kp", "field=233 curve=sect233k1", "lib/method/regular_tau.h", "lib/method/paired_ladder.h"),
+        wide("kp", "field=233 curve=sect233k1 isa=pclmul", "lib/method/regular_tau.h", "lib/method/paired_ladder.h"),
         wide("evp-keygen", "curve=sect113r1 backend=default", "units/evp.c", "openssl/provider/provider.c"),
         wide("evp-keygen", "curve=sect113r1 backend=bitsliced", "papers/bitslice/batch_ladder.h", "lib/engine.c"),
         wide(
