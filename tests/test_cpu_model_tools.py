@@ -238,12 +238,13 @@ def test_doctor_tells_of_an_llvm_that_fails(wrappers):
 @pytest.mark.slow
 @pytest.mark.exhaustive
 def test_ctrl_c_ends_a_run_whose_llvm_hangs(wrappers, driver, tmp_path):
+    """Any thread may take the signal. Linux prefers the one that it is sent to, so this picks the newest."""
     wrappers.sabotage("llvm-mca", CYCLES, HANG)
     options = ("--profile", "smoke", "--model", "haswell,broadwell", "--no-tune", "--out", tmp_path / "run")
     process = start("run", driver, *options, env={"CHAR2_CACHE": tmp_path / "cache"})
     wait_until(lambda: wrappers.children("llvm-mca"))
     began = time.monotonic()
-    process.send_signal(signal.SIGINT)
+    os.kill(int(list(Path(f"/proc/{process.pid}/task").iterdir())[-1].name), signal.SIGINT)
     finish(process, 128 + signal.SIGINT)
     assert time.monotonic() - began < tools.SECONDS / 2
     wait_until(lambda: all(map(has_ended, wrappers.children("llvm-mca"))), 10)

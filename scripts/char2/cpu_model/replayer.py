@@ -5,7 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -203,11 +203,14 @@ class Replayer:
                     found |= dict.fromkeys(jobs.pop(key).asked, _without_figure(error))
         pool = ThreadPoolExecutor(min(_MOST_WORKERS, len(os.sched_getaffinity(0))))
         try:
-            results = pool.map(
-                lambda job: self._replays(job, built[job.kernel.variant].path, job.kernel in verified), jobs.values()
-            )
-            for done, replays in enumerate(results, 1):
-                found |= replays
+            futures = [
+                pool.submit(self._replays, job, built[job.kernel.variant].path, job.kernel in verified)
+                for job in jobs.values()
+            ]
+            for done, future in enumerate(futures, 1):
+                while wait([future], timeout=1).not_done:
+                    pass  # If another thread took a stop signal, its handler runs only when this one wakes.
+                found |= future.result()
                 progress("model", done, len(jobs))
         finally:
             with tools.all_stopped():
