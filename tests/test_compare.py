@@ -160,6 +160,12 @@ def test_one_run_alone_is_compared_with_the_kept_runs(tmp_path, bench):
     assert printed.splitlines()[-1] in (out / "summary.md").read_text()
 
 
+def test_a_cell_that_has_perhaps_changed_is_marked(tmp_path, bench):
+    runs = [another(tmp_path, bench, "old"), another(tmp_path, bench, "new", source_hash="other")]
+    write_comparison(comparison_of(runs), tmp_path / "out")
+    assert "perhaps changed: the sizes of the code" in (tmp_path / "out/tables/taverne-3.md").read_text()
+
+
 def test_runs_that_cannot_be_compared_are_refused(tmp_path, small_run):
     for runs, message in (([small_run], "two runs"), ([small_run] * 2, "twice"), ([small_run, tmp_path], "manifest")):
         with pytest.raises(char2.Char2Error, match=message):

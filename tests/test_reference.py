@@ -89,7 +89,8 @@ def test_each_kept_run_is_a_packed_standard_run_of_another_cpu():
     for run in kept:
         assert (run.manifest.profile, run.manifest.isa, run.manifest.machine.emulator) == ("standard", "", "")
         assert run.manifest.commit
-        assert sum((run.path / name).stat().st_size for name in RECORDED) < 3e6
+        most = 5e6 if run.manifest.clock.clock.uses_counter else 3e6  # A counter gives each batch a second time.
+        assert sum((run.path / name).stat().st_size for name in RECORDED) < most
         assert run.path.name == "reference" or files_of(run.path) == set(map(Path, RECORDED))
 
 
