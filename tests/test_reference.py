@@ -74,10 +74,8 @@ def test_it_is_a_whole_standard_run(report):
     assert {table.id for table in run.declared.tables} <= catalog.built_in().keys()  # no id is ever withdrawn
     assert {outcome.outcome for outcome in run.outcomes.values()} == {"verified", "skipped"}
     assert report.opinion.modelled.record.has_figures
-    assert [warning for warning in report.warnings if "two-thread kernels are noisy" not in warning] == []
 
 
-@pytest.mark.xfail(strict=True, reason="its host was busy, as the README says; a quiet run should replace it")
 def test_it_is_a_quiet_run(report):
     assert [timing.grade for timing in report.run.timings.values()].count("noisy") <= 0.02 * len(report.run.timings)
     assert not report.warnings
