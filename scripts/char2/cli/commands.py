@@ -154,7 +154,7 @@ def check(
         for result in results:
             tally = f"{result.passed} passed, {len(result.failures)} failed"
             outcome = f"skipped: {result.skipped}" if result.skipped else tally
-            display.say(f"{result.variant.unit:12}{result.variant}: {outcome}")
+            display.say(f"{result.variant.unit:11} {result.variant}: {outcome}")
             for failure in result.failures[:_SHOWN_FAILURES]:
                 display.note(f"  {failure}")
             passed, failed = passed + result.passed, failed + len(result.failures)
@@ -245,11 +245,11 @@ def list_tables(
     if operations and table:
         raise InputError("--operations takes no table")
     if operations:
-        display.say("\n".join(f"{op:22}{unit.unit:15}{unit.operations[op]}" for op, unit in UNIT_OF.items()))
+        display.say("\n".join(f"{op:22} {unit.unit:14} {unit.operations[op]}" for op, unit in UNIT_OF.items()))
         return
     drivers = catalog.drivers_for([table] if table else [])
     for driver in drivers:
-        display.say(f"{driver.id:22}{driver.top.need('title')}")
+        display.say(f"{driver.id:21} {driver.top.need('title')}")
     if len(drivers) == 1:
         display.say(f"rows:    {' '.join(drivers[0].rows)}\ncolumns: {' '.join(drivers[0].columns)}")
     elif not table:
