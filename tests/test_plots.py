@@ -1,7 +1,10 @@
 """The kept runs' plots hide nothing: no interval is cut off, and no label covers another."""
 
+from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
+import pytest
 from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import Figure
 
@@ -16,10 +19,15 @@ def drawn(report, kind, names=("",)):
             yield plot.id, figure
 
 
-def test_every_interval_lies_within_its_axis(kept_reports):
+@pytest.mark.parametrize("spread", [0.8, 1.5])
+def test_every_interval_lies_within_its_axis(kept_reports, spread):
+    """The intervals are made wide, and with the larger spread they reach below zero."""
+    report, factors = kept_reports["zen5"], np.append(1, np.linspace(1 - spread, 1 + spread, 400))
+    wide = {k: c if c.values is None else replace(c, values=c.value * factors) for k, c in report.by_key.items()}
+    report = replace(report, tables=[replace(table, cells=wide) for table in report.tables])
     shown = [
         (name, axes.get_xlim(), bar.lines[2][0].get_segments()[0][:, 0])
-        for name, figure in drawn(kept_reports["zen5"], "beside", ("aoki-methods", "taverne-pipeline", "slides-b"))
+        for name, figure in drawn(report, "beside", ("taverne-pipeline", "taverne-3"))
         for axes in figure.axes
         for bar in axes.containers
         if isinstance(bar, ErrorbarContainer)
