@@ -32,7 +32,7 @@ def _show_matrix(matrix: ClaimMatrix) -> None:
     wide = Console(markup=False, highlight=False, emoji=False, width=None if display.out.is_terminal else 160)
     for group in groups(matrix):
         if not group.is_notable:
-            display.say(f"{group.heading} are in summary.md and report.html.\n")
+            display.say(f"{group.heading}: see summary.md or report.html.\n")
             continue
         frame = group.frame(list(matrix.labels.values())).map(lambda text: shorten(str(text), _LONGEST_LINE))
         table = rich.table.Table(title=group.heading, title_justify="left", box=rich.box.SIMPLE_HEAD, expand=True)
