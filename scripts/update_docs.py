@@ -136,7 +136,7 @@ def machines() -> list[Machine]:
 
 
 def matrix_of(*runs: str) -> ClaimMatrix:
-    return ClaimMatrix({run: _report(REFERENCE.parent / run) for run in runs})
+    return ClaimMatrix({run: _report(paths.ROOT / run) for run in runs})
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,12 @@ def is_true(report, part):
 
 
 @cache
-def zen5_of_the_same_code():
-    return analyse(paths.ROOT / "results" / "zen5-4f06e3b")
+def runs_of_the_same_code():
+    return analyse(paths.ROOT / "tests" / "format-2"), analyse(paths.ROOT / "results" / "zen5-4f06e3b")
 
 
-def is_opposite(zen3, claim):
-    zen5 = zen5_of_the_same_code()
+def is_opposite(claim):
+    zen3, zen5 = runs_of_the_same_code()
     return Changes(zen3, zen5).same_source and is_true(zen3, f"{claim} holds") and is_true(zen5, f"{claim} differs")
 
 
@@ -48,7 +48,7 @@ def false_findings(text, reports):
         named = [cpu for cpu in cpus if cpu in " ".join(sentence.split())]
         for part in map(str.strip, parts.split(";")):
             if part.endswith(" opposite"):
-                yield from [] if is_opposite(reports["zen3"], part.split()[0]) else [("both", part)]
+                yield from [] if is_opposite(part.split()[0]) else [("both", part)]
             else:
                 yield from ((cpu, part) for cpu in named or cpus if not is_true(cpus[cpu], part))
 
