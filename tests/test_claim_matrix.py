@@ -85,6 +85,13 @@ def test_a_verdict_comes_with_its_figure_the_printed_one_and_its_cause(old_repor
     ]
 
 
+def test_a_bound_that_holds_shows_the_band_that_its_tolerance_gives(old_report):
+    lines = [line for group in groups(ClaimMatrix({"a": old_report, "b": another(old_report)})) for line in group.lines]
+    remarks = {line.name: (line.printed, line.runs[0].remarks) for line in lines}
+    assert remarks["C32"] == ("at least 1", ["band: from 0.95"])  # It holds at 0.992.
+    assert remarks[TIMED][1] == []
+
+
 def test_a_claim_that_has_changed_is_no_finding(old_report):
     claim = verdict_of(old_report, TIMED).claim
     first, *rest = claim.tests

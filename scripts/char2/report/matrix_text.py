@@ -64,6 +64,8 @@ def _words(row: Row, entry: Entry) -> Words:
     is_another_test = figures.words not in ("", row.figures.words) or figures.printed != row.figures.printed
     if figures.measured and is_another_test:
         remarks.append(f"for {figures.words or 'its own test'}, printed {figures.printed}")
+    if entry.verdict == "holds" and figures.printed.startswith(("at least", "at most")):
+        remarks.append(f"band: {figures.band}")  # The tolerance lets a figure hold on the wrong side of its bound.
     if entry.cause:
         remarks.append(", ".join(filter(None, [entry.judged.direction, f"cause: {entry.judged.why.lower()}"])))
     if entry.change.changed:

@@ -37,6 +37,7 @@ class Figures:
     anchor: str
     cpu: str = ""
     unit: str = ""  # of the measured figure
+    band: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Judged:
             "" if math.isnan(finding.value) else _short(finding.value) + mark(finding.quality),
             self.verdict.anchor,
             unit=self.units[finding],
+            band=band(finding.test),
         )
 
     @property
