@@ -18,6 +18,7 @@ from char2.store.runfolder import RunFolder
 
 UNIT = "modelled cycles"
 _UNFINISHED = Replay(reason="the run ended before it was modelled; finish it with char2 run --resume")
+_LEFT_OUT = "its table leaves it out of the models"
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Modelled:
                 status = "not modelled" if found.values is None else found.status
                 cells[key] = replace(cell, status=status, reason=found.reason, values=found.values, quality="")
             elif timed_in(cell.declared.formula):
-                cells[key] = replace(cell, status="not modelled", reason="it has no paper's CPU", values=None)
+                cells[key] = replace(cell, status="not modelled", reason=_LEFT_OUT, values=None)
         return cells
 
     def _test(self, test: TestRecord) -> Finding:
