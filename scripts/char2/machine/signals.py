@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+
+class _Stopped(SystemExit):
+    def __init__(self, number: int) -> None:
+        super().__init__(128 + number)
+        self.number = number
 
 
 def ignore_stop_signals() -> None:
@@ -18,10 +25,22 @@ def ignore_stop_signals() -> None:
 def _stop(number: int, _frame: FrameType | None) -> None:
     """Unwinds, so that the machine is restored. A second signal must not cut that short."""
     ignore_stop_signals()
-    raise SystemExit(128 + number)
+    raise _Stopped(number)
+
+
+def _stop_again(dropped: sys.UnraisableHookArgs) -> None:
+    """Python drops an exception in a finalizer or a library's callback, so a timer sends the signal again."""
+    stopped = dropped.exc_value
+    if not isinstance(stopped, _Stopped):
+        sys.__unraisablehook__(dropped)
+        return
+    exit_on_stop_signals()
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(stopped.number))
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
 
 
 def exit_on_stop_signals() -> None:
+    sys.unraisablehook = _stop_again
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
