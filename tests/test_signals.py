@@ -1,4 +1,4 @@
-"""A stop signal ends a command even if it arrives where Python drops exceptions."""
+"""A stop signal ends a command even if its exception is dropped, and no later one cuts the restoring short."""
 
 import subprocess
 import sys
@@ -9,38 +9,87 @@ from char2.machine.signals import STOP_SIGNALS
 
 PROGRAM = """
 import signal, time
-from char2.machine.signals import exit_on_stop_signals
+from contextlib import suppress
+from char2.machine.signals import STOP_SIGNALS, exit_on_stop_signals, signals_deferred
 
 class Finalized:
-    def __del__(self):
-        {in_finalizer}
+    def __init__(self, action):
+        self.action = action
 
-for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    def __del__(self):
+        self.action()
+
+def stop():
+    signal.raise_signal({number})
+
+def stop_unheard():
+    with suppress(BaseException):
+        stop()
+
+def stop_an_import(*_):
+    try:
+        stop()
+    except BaseException as error:
+        raise ImportError("initialization failed") from error
+
+for number in STOP_SIGNALS:
     signal.signal(number, signal.SIG_DFL)
-exit_on_stop_signals()
-try:
-    Finalized()
-    {then}
-finally:
-    if {is_stopped}:
-        signal.raise_signal(signal.SIGINT)
-    time.sleep(0.2)
-    print("restored")
+with exit_on_stop_signals():
+{body}
+"""
+RESTORING = """
+    try:
+        {arrival}
+        time.sleep(10)
+        print("went on")
+    finally:
+        try:
+            raise OSError
+        except OSError:
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(0.4)
+        print("restored")
 """
 
 
-def run(in_finalizer, then, is_stopped=True):
-    program = PROGRAM.format(in_finalizer=in_finalizer, then=then, is_stopped=is_stopped)
-    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60, check=False)
+def run(body, number=15):
+    command = [sys.executable, "-c", PROGRAM.format(body=body, number=int(number))]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    return done.returncode, done.stdout, done.stderr
 
 
 @pytest.mark.parametrize("number", sorted(STOP_SIGNALS))
-def test_a_signal_in_a_finalizer_stops_the_command_and_a_second_spares_the_restoring(number):
-    done = run(f"signal.raise_signal({int(number)})", "time.sleep(10); print('went on')")
-    assert (done.returncode, done.stdout, done.stderr) == (128 + number, "restored\n", "")
+@pytest.mark.parametrize("arrival", ["stop()", "Finalized(stop)", "stop_unheard()"])
+def test_a_signal_stops_the_command_and_a_second_spares_the_restoring(arrival, number):
+    assert run(RESTORING.format(arrival=arrival), number) == (128 + number, "restored\n", "")
 
 
-def test_other_dropped_exceptions_are_still_shown_and_stop_nothing():
-    done = run("raise SystemExit(3)", "time.sleep(0.2); print('went on')", is_stopped=False)
-    assert (done.returncode, done.stdout) == (0, "went on\nrestored\n")
-    assert "SystemExit: 3" in done.stderr
+def test_a_signal_that_is_sent_again_waits_for_a_deferral():
+    body = """
+    stop_unheard()
+    with signals_deferred():
+        time.sleep(0.6)
+        print("written")
+    print("went on")
+    """
+    assert run(body) == (143, "written\n", "")
+
+
+def test_a_signal_in_an_import_is_not_taken_for_a_broken_library():
+    loading = """
+    from char2.cli import options
+    options.importlib.import_module = stop_an_import
+    options.load_reporting()
+    """
+    assert run(loading) == run("    stop_an_import()") == (143, "", "")
+
+
+def test_the_timer_ends_with_the_command():
+    assert run("    stop_unheard()\nprint(signal.getitimer(signal.ITIMER_REAL))") == (0, "(0.0, 0.0)\n", "")
+
+
+def test_other_errors_are_still_shown():
+    status, _, errors = run("    import no_such_library")
+    assert (status, "no_such_library" in errors) == (1, True)
+    status, _, errors = run("    Finalized(lambda: 1 / 0)")
+    assert (status, "ZeroDivisionError" in errors) == (0, True)

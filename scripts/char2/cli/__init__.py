@@ -10,8 +10,8 @@ from char2.core.errors import Char2Error
 from char2.machine.signals import exit_on_stop_signals
 
 
+@exit_on_stop_signals()
 def main() -> None:
-    exit_on_stop_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that are measured

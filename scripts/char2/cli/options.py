@@ -14,6 +14,7 @@ from char2.core.isa import LEVELS
 from char2.core.paths import user_path
 from char2.machine.cores import Cores, choose_cores, cpu_numbers
 from char2.machine.settings import Writer
+from char2.machine.signals import reraise_stop
 from char2.machine.system import System
 
 Cc = Annotated[str, typer.Option("--cc", metavar="A[,B]", help="The compilers. Default: gcc, and icc, icx or clang.")]
@@ -36,6 +37,7 @@ def load_reporting() -> None:
         try:
             importlib.import_module(name)
         except Exception as error:
+            reraise_stop()
             cure = "reinstall char2; in a clone: make clean setup"
             raise Char2Error(f"cannot import {name} ({shorten(' '.join(str(error).split()), 300)}); {cure}") from None
 

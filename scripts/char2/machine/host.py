@@ -96,8 +96,8 @@ def _run(system: System, docker: list[str], container: list[str], arguments: lis
         return _run_container(writer, docker, [*container, "char2", "run", "--no-tune", *others])
 
 
+@exit_on_stop_signals()
 def main(action: str, *words: str) -> int:
-    exit_on_stop_signals()
     system = System.current()
     try:
         if action == "run":

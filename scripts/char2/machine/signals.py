@@ -9,12 +9,11 @@ from contextlib import contextmanager
 from types import FrameType
 
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_RESEND_SECONDS = 0.25
 
 
 class _Stopped(SystemExit):
-    def __init__(self, number: int) -> None:
-        super().__init__(128 + number)
-        self.number = number
+    pass
 
 
 def ignore_stop_signals() -> None:
@@ -22,28 +21,51 @@ def ignore_stop_signals() -> None:
         signal.signal(number, lambda *_: None)
 
 
+def _stop_under_way() -> _Stopped | None:
+    """Finds the stop that is being handled, or that led to the error that is."""
+    error = sys.exc_info()[1]
+    while error is not None and not isinstance(error, _Stopped):
+        error = error.__context__
+    return error
+
+
+def reraise_stop() -> None:
+    """An import that a signal cuts short may fail with an error of its own, which must not be reported."""
+    if stop := _stop_under_way():
+        raise stop
+
+
 def _stop(number: int, _frame: FrameType | None) -> None:
-    """Unwinds, so that the machine is restored. A second signal must not cut that short."""
-    ignore_stop_signals()
-    raise _Stopped(number)
+    """Unwinds, so that the machine is restored. A second signal must not cut that short.
+
+    A finalizer or a library may drop the exception, so a timer sends the signal again until the command has ended.
+    """
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
+    signal.setitimer(signal.ITIMER_REAL, _RESEND_SECONDS)
+    if not _stop_under_way():
+        raise _Stopped(128 + number)
 
 
-def _stop_again(dropped: sys.UnraisableHookArgs) -> None:
-    """Python drops an exception in a finalizer or a library's callback, so a timer sends the signal again."""
-    stopped = dropped.exc_value
-    if not isinstance(stopped, _Stopped):
+def _show_unless_stop(dropped: sys.UnraisableHookArgs) -> None:
+    if not isinstance(dropped.exc_value, _Stopped):
         sys.__unraisablehook__(dropped)
-        return
-    exit_on_stop_signals()
-    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(stopped.number))
-    signal.setitimer(signal.ITIMER_REAL, 0.01)
 
 
-def exit_on_stop_signals() -> None:
-    sys.unraisablehook = _stop_again
+@contextmanager
+def exit_on_stop_signals() -> Iterator[None]:
+    """Wraps a whole command."""
+    sys.unraisablehook = _show_unless_stop
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
+    try:
+        yield
+    except (ImportError, RuntimeError):
+        reraise_stop()
+        raise
+    finally:
+        ignore_stop_signals()
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @contextmanager
