@@ -11,8 +11,9 @@ import pytest
 
 from char2.core.errors import Char2Error, InputError
 from char2.machine import tuning
-from char2.machine.journal import journals, restore
+from char2.machine.journal import _write_journal, journals, restore, tuned
 from char2.machine.settings import PARANOID, Writer
+from char2.machine.signals import signals_deferred
 from char2.machine.system import System
 from mock_machine import BOOST, NO_TURBO, machine, per_cpu, settings_of, tool, write
 from support import char2, finish, has_samples, start, wait_until
@@ -173,6 +174,28 @@ def test_a_signal_at_the_start_of_a_restore_waits_for_its_end(tmp_path):
     with pytest.raises(KeyboardInterrupt), quiet(system, sudo=True):
         write(tmp_path, "armed", "")
     assert settings_of(tmp_path) == before
+
+
+def test_a_stop_just_before_the_signals_are_deferred_still_restores(tmp_path, monkeypatch):
+    system, before = System(machine(tmp_path, "acpi-cpufreq")), settings_of(tmp_path)
+
+    def stop_once():
+        monkeypatch.setattr("char2.machine.journal.signals_deferred", signals_deferred)
+        raise SystemExit(143)
+
+    with pytest.raises(SystemExit), quiet(system):
+        assert settings_of(tmp_path) != before
+        monkeypatch.setattr("char2.machine.journal.signals_deferred", stop_once)
+    assert (settings_of(tmp_path), journals(system)) == (before, [])
+
+
+def test_a_signal_during_a_failed_restore_of_a_killed_run_stops_the_next(tmp_path):
+    system, said = System(machine(tmp_path, "intel_pstate-active")), []
+    _write_journal(system, {NO_TURBO: "1"})
+    tool(tmp_path, "sudo", f"kill -INT {os.getpid()}; exit 1")
+    with pytest.raises(KeyboardInterrupt), tuned(Writer(system, sudo=True), dict, True, said.append):
+        pytest.fail("it went on")
+    assert "cannot restore" in said[0]
 
 
 def test_the_printed_line_resumes_with_the_same_options(tmp_path, mock, driver):

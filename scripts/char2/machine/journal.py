@@ -60,7 +60,7 @@ def _still_ours(system: System, old: dict[str, str]) -> dict[str, str]:
 
 
 def restore(writer: Writer, path: Path) -> list[str]:
-    """Puts back a journal's values and deletes it; returns what changed. A signal waits until that is done."""
+    """Puts back a journal's values and deletes it; returns what changed. The caller defers signals."""
     system = writer.system
     old = _still_ours(system, _read_journal(system, path))
     if path.stat().st_uid != os.geteuid() and os.geteuid() != 0:
@@ -68,20 +68,28 @@ def restore(writer: Writer, path: Path) -> list[str]:
     changed = [f"/{name} = {value}" for name, value in old.items() if system.read(name) != value]
     if changed and (turbo := system.read(settings.NO_TURBO)):
         old.setdefault(settings.NO_TURBO, turbo)  # a change of governor can reset it
-    with signals_deferred():
-        if changed:
-            writer.authorize(ask=True)
-        failures = [failure for name, value in old.items() if (failure := writer.set(name, value))]
-        if failures:
-            raise Char2Error(f"cannot restore {failures[0]}. The old values stay in {path}; run: char2 restore --sudo")
-        path.unlink()
+    if changed:
+        writer.authorize(ask=True)
+    failures = [failure for name, value in old.items() if (failure := writer.set(name, value))]
+    if failures:
+        raise Char2Error(f"cannot restore {failures[0]}. The old values stay in {path}; run: char2 restore --sudo")
+    path.unlink()
     return changed
 
 
 def restore_all(writer: Writer) -> str:
     """Undoes every run that was killed; returns what to tell the user."""
-    restored = [line for path in journals(writer.system) for line in restore(writer, path)]
+    with signals_deferred():
+        restored = [line for path in journals(writer.system) for line in restore(writer, path)]
     return "\n".join(f"restored {line}" for line in restored) or "Nothing to restore."
+
+
+def _undo(writer: Writer, journal: Path, say: Callable[[str], None]) -> None:
+    with signals_deferred():
+        restored = restore(writer, journal)
+    if restored:
+        with suppress(OSError):  # the terminal may be gone
+            say(f"Restored {', '.join(restored)}")
 
 
 @contextmanager
@@ -91,14 +99,15 @@ def tuned(
     """Yields the writes that failed. Without `tune`, nothing is written, not even to undo a run that was killed."""
     system = writer.system
     for path in journals(system):
-        try:
-            if not tune:
-                say(f"A killed run left its settings in place ({path}). To undo them: char2 restore")
-            elif restored := restore(writer, path):
-                say(f"Restored what a killed run left behind: {', '.join(restored)}")
-        except Char2Error as error:
-            say(f"{error}. This run changes no setting.")
-            tune = False
+        with signals_deferred():
+            try:
+                if not tune:
+                    say(f"A killed run left its settings in place ({path}). To undo them: char2 restore")
+                elif restored := restore(writer, path):
+                    say(f"Restored what a killed run left behind: {', '.join(restored)}")
+            except Char2Error as error:
+                say(f"{error}. This run changes no setting.")
+                tune = False
     values = wanted()  # this comes after restoring, since a killed run's settings would hide some
     old = settings.snapshot(system, values)
     if not tune or not old:
@@ -116,6 +125,9 @@ def tuned(
             say(f"Set /{name} = {system.read(name)}; it was {value}")
         yield failures
     finally:
-        if restored := restore(writer, journal):
-            with suppress(OSError):  # the terminal may be gone
-                say(f"Restored {', '.join(restored)}")
+        try:
+            _undo(writer, journal, say)
+        except SystemExit:  # The stop may have come before signals were deferred. No second one follows it.
+            if journal.exists():
+                _undo(writer, journal, say)
+            raise

@@ -70,7 +70,10 @@ def exit_on_stop_signals() -> Iterator[None]:
 
 @contextmanager
 def signals_deferred() -> Iterator[None]:
-    """Delays stop signals. The mask shields child processes, and the handlers catch signals sent to other threads."""
+    """Delays stop signals. The mask shields child processes, and the handlers catch signals sent to other threads.
+
+    An error that leaves the block takes the place of a signal, so it must end the command.
+    """
     caught: list[int] = []
     handlers = {number: signal.signal(number, lambda taken, _: caught.append(taken)) for number in STOP_SIGNALS}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
