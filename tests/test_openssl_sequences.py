@@ -5,6 +5,7 @@ tests/c/difference makes the calls. The planted faults show that a difference wo
 
 import os
 import re
+import resource
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
@@ -34,6 +35,7 @@ STATIC = ("-Wl,-Bstatic", *DYNAMIC, "-Wl,-Bdynamic")
 KINDS = {"key", "signature", "verification", "exchange"}
 STEPS = 80  # in a sequence
 FEW = 12
+CPU_SECONDS = 60  # A planted fault can corrupt a lock, on which the program then spins for ever.
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,7 @@ class Trial:
         faulty = replace(self.ours, text=text, variables=tuple(variables.items()))
         trace = faulty.folder / "trace"
         with trace.open("w") as err, faulty.start(self.line, err=err) as process:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
             differs = any(theirs != ours for theirs, ours in zip_longest(self.transcript, process.stdout))
             process.kill()
         return differs or traced(trace.read_text()) != self.served
