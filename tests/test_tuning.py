@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from char2.core.errors import Char2Error, InputError
 from char2.machine import tuning
-from char2.machine.journal import _write_journal, journals, restore, tuned
+from char2.machine.journal import _write_journal, journals, restore, restore_all, tuned
 from char2.machine.settings import PARANOID, Writer
 from char2.machine.signals import signals_deferred
 from char2.machine.system import System
@@ -173,6 +174,27 @@ def test_a_signal_at_the_start_of_a_restore_waits_for_its_end(tmp_path):
     tool(tmp_path, "sudo", f'shift; if rm {tmp_path}/armed 2>/dev/null; then kill -INT {os.getpid()}; fi; exec "$@"')
     with pytest.raises(KeyboardInterrupt), quiet(system, sudo=True):
         write(tmp_path, "armed", "")
+    assert settings_of(tmp_path) == before
+
+
+def test_a_signal_waits_for_the_end_of_the_restore_command(tmp_path):
+    system = System(machine(tmp_path, "intel_pstate-active"))
+    _write_journal(system, {NO_TURBO: "1"})
+    tool(tmp_path, "sudo", f'shift; kill -INT {os.getpid()}; exec "$@"')
+    with pytest.raises(KeyboardInterrupt):
+        restore_all(Writer(system, sudo=True))
+    assert (system.read(NO_TURBO), journals(system)) == ("1", [])
+
+
+def test_a_stop_that_waited_for_a_restore_does_not_repeat_it(tmp_path):
+    system, before = System(machine(tmp_path, "acpi-cpufreq")), settings_of(tmp_path)
+    tool(tmp_path, "sudo", f'shift; if rm {tmp_path}/armed 2>/dev/null; then kill -TERM {os.getpid()}; fi; exec "$@"')
+    handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        with pytest.raises(SystemExit), quiet(system, sudo=True):
+            write(tmp_path, "armed", "")
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     assert settings_of(tmp_path) == before
 
 
